@@ -19,10 +19,10 @@ import wordferry
 from wordferry.decoding import search
 from wordferry.engine import state
 from wordferry.engine.forward import NO_MATRIX
-from wordferry.engine.product import REPLACE, multiply_part, new_operand, reserve
-from wordferry.engine.tiles import COLUMNS, ROWS, TILE
 from wordferry.simd.arrays import aligned
 from wordferry.simd.compile import kernel
+from wordferry.simd.product import REPLACE, multiply_part, new_operand, reserve
+from wordferry.simd.tiles import COLUMNS, ROWS, TILE
 from wordferry.tasks.translate.passes import Passes
 from wordferry.text.lines import read_lines
 

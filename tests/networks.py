@@ -6,7 +6,7 @@ import torch
 from wordferry.core.architecture import Architecture
 from wordferry.core.settings import TrainingSettings
 from wordferry.nn.transformer import Transformer
-from wordferry.tasks.translate.objective import TranslationObjective
+from wordferry.tasks.learning.objective import NextTokenObjective
 from wordferry.training.examples import TokenPairs
 
 SMALL = {"vocabulary": 150, "width": 64, "heads": 2, "feed_forward": 96, "encoder_layers": 2, "max_length": 40}
@@ -25,6 +25,15 @@ SHAPES = {
     },
     "like the paper": {"positions": "sinusoid", "norm": "layer", "norm_position": "post", "embedding_norm": False},
     "like BART": {"positions": "table", "norm": "layer", "norm_position": "post", "activation": "gelu"},
+    "banded": {"band": 5, "positions": "relative"},
+}
+LANGUAGE_MODELS = {
+    "banded alone": {"encoder_layers": 0, "band": 6},
+    "like GPT-2": {"encoder_layers": 0, "positions": "table", "norm": "layer", "norm_gains": True, "biases": True},
+    "like Llama": {
+        **{"encoder_layers": 0, "heads": 4, "heads_per_key": 2, "feed_forward": 128, "norm_gains": True},
+        **{"gated": True, "activation": "silu", "tied_output": False, "rotary_stretch": (4, 8, 30)},
+    },
 }
 
 
@@ -38,7 +47,7 @@ class Arrays(dict):
 def random_network(name="default", **changes):
     """No weight is left at zero or one, where a mistake in its use would not show."""
     torch.manual_seed(0)
-    network = Transformer(Architecture(**SMALL | SHAPES[name] | changes))
+    network = Transformer(Architecture(**SMALL | (SHAPES | LANGUAGE_MODELS)[name] | changes))
     with torch.no_grad():
         for weight in [*network.parameters(), network.output_bias]:
             weight += torch.randn_like(weight) * (0.5 * weight.shape[1] ** -0.5 if weight.ndim == 2 else 0.2)
@@ -58,5 +67,5 @@ def random_sentences(lengths, seed=0):
 def loss_of(network, pairs):
     """The training loss of all the pairs as one batch."""
     size = network.shape.vocabulary
-    objective = TranslationObjective(network, TokenPairs([pairs], size), [1], [], TrainingSettings(), size)
-    return lambda: objective.loss(list(range(len(pairs))), np.random.default_rng(0))
+    objective = NextTokenObjective(network, TokenPairs([pairs], size), [1], [], TrainingSettings(), size)
+    return lambda: objective.loss(list(range(len(pairs))), slice(None), np.random.default_rng(0))

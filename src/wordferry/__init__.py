@@ -27,12 +27,17 @@ if TYPE_CHECKING:
         demo,
         evaluate,
         export,
+        generate,
         info,
         load,
         plan,
+        read_examples,
         read_pairs,
         report,
         score,
+        screenplay_records,
+        screenwriter,
+        summarize,
         train,
         translate_file,
     )
@@ -40,8 +45,15 @@ if TYPE_CHECKING:
     from wordferry.metrics import Scores
     from wordferry.server import serve
     from wordferry.tasks.align.aligner import Alignment
+    from wordferry.tasks.generate.drafts import Completion
+    from wordferry.tasks.generate.evaluation import Prediction
+    from wordferry.tasks.generate.generator import Generator
+    from wordferry.tasks.learning.report import TrainingReport
+    from wordferry.tasks.screenplay.assistant import Screenwriter
+    from wordferry.tasks.summarize.evaluation import Rouge
+    from wordferry.tasks.summarize.summarizer import Summarizer
     from wordferry.tasks.translate.attention import Attention
-    from wordferry.tasks.translate.reports import Evaluation, TrainingReport
+    from wordferry.tasks.translate.reports import Evaluation
     from wordferry.tasks.translate.translation import Translation
     from wordferry.tasks.translate.translator import Translator
     from wordferry.text.glossary import Glossary
@@ -49,12 +61,20 @@ if TYPE_CHECKING:
 _HOMES = {
     **dict.fromkeys(("demo", "evaluate", "export", "info", "load", "plan", "score", "train"), "api"),
     **dict.fromkeys(("align", "bpe", "read_pairs", "report", "translate_file"), "api"),
+    **dict.fromkeys(("generate", "read_examples", "screenplay_records", "screenwriter", "summarize"), "api"),
     "serve": "server",
     "Alignment": "tasks.align.aligner",
     "Attention": "tasks.translate.attention",
     "ModelConfig": "bundle.config",
     "Scores": "metrics",
-    **dict.fromkeys(("Evaluation", "TrainingReport"), "tasks.translate.reports"),
+    "Evaluation": "tasks.translate.reports",
+    "Completion": "tasks.generate.drafts",
+    "Generator": "tasks.generate.generator",
+    "Prediction": "tasks.generate.evaluation",
+    "Rouge": "tasks.summarize.evaluation",
+    "Screenwriter": "tasks.screenplay.assistant",
+    "Summarizer": "tasks.summarize.summarizer",
+    "TrainingReport": "tasks.learning.report",
     "Glossary": "text.glossary",
     "Translation": "tasks.translate.translation",
     "Translator": "tasks.translate.translator",
@@ -63,14 +83,20 @@ _HOMES = {
 __all__ = [
     "Alignment",
     "Attention",
+    "Completion",
     "Evaluation",
+    "Generator",
     "Glossary",
     "InputError",
     "ModelConfig",
     "ModelError",
     "OutputError",
+    "Prediction",
+    "Rouge",
     "Scores",
+    "Screenwriter",
     "SettingsError",
+    "Summarizer",
     "TrainingError",
     "TrainingReport",
     "Translation",
@@ -83,13 +109,18 @@ __all__ = [
     "demo",
     "evaluate",
     "export",
+    "generate",
     "info",
     "load",
     "plan",
+    "read_examples",
     "read_pairs",
     "report",
     "score",
+    "screenplay_records",
+    "screenwriter",
     "serve",
+    "summarize",
     "train",
     "translate_file",
 ]  # fmt: skip

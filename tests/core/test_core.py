@@ -9,7 +9,7 @@ import wordferry
 from wordferry.core.errors import SettingsError
 from wordferry.core.machine import usable_cores
 from wordferry.core.settings import RECIPES, gather, parse_time
-from wordferry.tasks.translate.planner import Effort, choose_settings
+from wordferry.tasks.learning.planner import Effort, choose_settings
 
 ROOT = Path(__file__).parents[2]
 

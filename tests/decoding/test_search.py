@@ -35,7 +35,7 @@ def random_script(sentence, tokens):
 
 
 def run(script, sentences, limits, beam, nbest=1, source=(7,), may_repeat=None, wanted=(), **rules):
-    tasks = [Task(list(source), limit, wanted) for limit in limits]
+    tasks = [Task(list(source), limit, wanted, rules.get("min_length", 0)) for limit in limits]
     return search(Scripted(script, sentences), tasks, Options(Generation(**rules), beam, nbest, may_repeat))
 
 

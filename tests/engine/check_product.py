@@ -5,10 +5,10 @@ A script, because the tile is chosen once for each process.
 
 import numpy as np
 
-from wordferry.engine.product import REPLACE, multiply_part, new_operand, pack, quantise, reserve, to_int8
-from wordferry.engine.tiles import TILE
 from wordferry.simd.arrays import aligned, round_up
 from wordferry.simd.compile import kernel
+from wordferry.simd.product import REPLACE, multiply_part, new_operand, pack, quantise, reserve, to_int8
+from wordferry.simd.tiles import TILE
 
 
 @kernel

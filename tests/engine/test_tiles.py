@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from llvmlite import binding
 
-from wordferry.engine.tiles import TILE, best_tile
+from wordferry.simd.tiles import TILE, best_tile
 
 AVX2 = "+sse2,+ssse3,+sse4.1,+sse4.2,+avx,+avx2,+fma"
 MASKS = {"avx-vnni": AVX2 + ",+avxvnni", "avx2": AVX2, "portable": "+sse2"}

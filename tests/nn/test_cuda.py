@@ -46,7 +46,7 @@ def test_gradients_are_those_of_the_cpu(name, dtype, tolerance):
         return torch.cat([x.grad.flatten().float().cpu() for x in network.parameters() if x.grad is not None])
 
     on_gpu = copy.deepcopy(on_cpu := network_of(name)).cuda()
-    on_gpu.cast_matrices(dtype)
+    on_gpu.set_precision("bf16" if dtype == torch.bfloat16 else "fp32")
     expected = gradient(on_cpu)
     assert (gradient(on_gpu) - expected).norm() < tolerance * expected.norm()
 

@@ -16,7 +16,7 @@ from wordferry.nn.building import build_network
 from wordferry.nn.ops import attend_padded
 from wordferry.nn.packed import Packed
 from wordferry.nn.transformer import _weights
-from wordferry.tasks.translate.objective import repeated_attention
+from wordferry.tasks.learning.objective import repeated_attention
 
 KINDS = {
     "lstm": {},
@@ -81,7 +81,7 @@ def test_the_encoder_is_torchs_bidirectional_one_on_packed_sentences(cell, modul
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.bfloat16, 0.1)])
 def test_the_fused_lstm_has_the_gradients_of_torchs(dtype, tolerance, monkeypatch):
     def gradients(dtype):
-        (network := network_of("lstm")).cast_matrices(dtype)
+        (network := network_of("lstm")).set_precision("bf16" if dtype == torch.bfloat16 else "fp32")
         loss_of(network, PAIRS)().backward()
         return {name: weight.grad.float() for name, weight in network.named_parameters()}
 

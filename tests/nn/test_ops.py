@@ -13,7 +13,7 @@ CPU = torch.device("cpu")
 
 def loss_and_gradients(name, dtype):
     network = random_network(name).train()
-    network.cast_matrices(dtype)
+    network.set_precision("bf16" if dtype == torch.bfloat16 else "fp32")
     pairs = list(zip(random_sentences([1, 17, 33, 5]), random_sentences([20, 1, 16, 35], seed=1), strict=True))
     loss = loss_of(network, pairs)()
     loss.backward()
@@ -37,7 +37,7 @@ def test_the_gradient_is_that_of_torchs_label_smoothing():
     torch.manual_seed(0)
     hidden, table = torch.randn(32, 16, requires_grad=True), torch.randn(48, 16, requires_grad=True)
     bias, gold = torch.randn(48), torch.randint(48, (29,))
-    loss = ops.output_loss(hidden, table, bias, gold, 0.2, 48)
+    loss = ops.output_loss(hidden, table, bias, gold, torch.full((48,), 0.2 / 48))
     logits = hidden[:29] @ table.T + bias
     smoothed = torch.nn.functional.cross_entropy(logits, gold, label_smoothing=0.2)
     torch.testing.assert_close(loss, torch.nn.functional.cross_entropy(logits, gold))

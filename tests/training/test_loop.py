@@ -12,11 +12,9 @@ from hypothesis import strategies as st
 from wordferry.core.errors import TrainingError, WordferryWarning
 from wordferry.core.progress import Progress
 from wordferry.core.settings import TrainingSettings
-from wordferry.corpus import Corpus
-from wordferry.tasks.translate.vocabularies import shares
 from wordferry.training import loop
 from wordferry.training import schedule as scheduling
-from wordferry.training.batching import balanced_epoch, epoch_batches
+from wordferry.training.batching import balanced_epoch, epoch_batches, shares
 from wordferry.training.keeping import Keeper
 from wordferry.training.loop import Trainer
 from wordferry.training.optimizer import Optimizer, orthogonalise
@@ -40,7 +38,7 @@ class Regression:
     def epoch(self, random):
         return np.arange(200)
 
-    def loss(self, examples, random=None):
+    def loss(self, examples, own=None, random=None):
         self.calls += 1
         loss = (self.network(self.x[examples]) - self.x[examples]).square().mean()
         return self.spoil(self.calls, 10 * len(examples), loss)
@@ -161,9 +159,8 @@ def test_a_run_ends_with_the_mean_of_its_last_checkpoints():
 
 @pytest.mark.parametrize(("temperature", "small"), [(1, 100), (2, 250), (100, 495)])
 def test_the_temperature_sets_each_groups_share_of_an_epoch(temperature, small):
-    corpora = [Corpus([("a", "b")] * count, None, None, []) for count in (900, 100)]
     uses = np.bincount(
-        balanced_epoch([900, 100], shares(corpora, temperature), np.random.default_rng(0)), minlength=1000
+        balanced_epoch([900, 100], shares([900, 100], temperature), np.random.default_rng(0)), minlength=1000
     )
     assert uses.sum() == 1000 and uses[900:].sum() == small and np.ptp(uses[900:]) <= 1 and uses[:900].max() == 1
 

@@ -5,6 +5,7 @@ from wordferry.api.models import export, info, load
 from wordferry.api.scoring import evaluate, score
 from wordferry.api.training import SAMPLE, demo, plan, train
 from wordferry.api.translating import translate_file
+from wordferry.api.writing import generate, read_examples, record_lines, screenplay_records, screenwriter, summarize
 
 __all__ = [
     "SAMPLE",
@@ -13,12 +14,18 @@ __all__ = [
     "demo",
     "evaluate",
     "export",
+    "generate",
     "info",
     "load",
     "plan",
+    "read_examples",
     "read_pairs",
+    "record_lines",
     "report",
     "score",
+    "screenplay_records",
+    "screenwriter",
+    "summarize",
     "train",
     "translate_file",
 ]

@@ -130,7 +130,7 @@ def report(
         Entry(
             name if names.count(name) == 1 else str(path),
             colour,
-            load(path, threads=threads),
+            load(path, task="translate", threads=threads),
             open_folder(path).records(),
         )
         for path, name, colour in zip(paths, names, COLOURS, strict=False)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from wordferry.api.arguments import File, Files, checked_threads, listed
 from wordferry.core.errors import ModelError, SettingsError
 from wordferry.core.extras import needs
+from wordferry.core.tasks import TaskName
 
 if TYPE_CHECKING:
     from wordferry.bundle.config import ModelConfig
@@ -21,23 +22,33 @@ if TYPE_CHECKING:
 def load(
     model: File,
     *,
+    task: TaskName | None = None,
     ensemble: Files = (),
     device: str = "cpu",
     threads: int | None = None,
     settings: Mapping[str, Any] | None = None,
-) -> Translator:
+) -> Any:
     """Open a model folder, or a published model by its Hugging Face name or folder; see docs/published-models.md.
 
+    The result is a `Translator`, a `Generator` or a `Summarizer`. "textrank" is a summariser too.
+
     Args:
+        task: for a published model that serves several. The default is the model's own.
         ensemble: further models with the same vocabulary, whose probabilities are averaged with this one's.
         device: "cpu" runs the int8 engine; "cuda" or "cuda:N", and "torch" on the CPU, run torch in float32.
         threads: by default, as many as there are cores that this process may use.
         settings: of the search, such as {"coverage_penalty": 0.2}, in place of the model's own.
     """
-    from wordferry.tasks.translate.opening import open_translator
+    from wordferry.tasks.opening import open_model
 
+    if model == "textrank" and task in (None, "summarize"):
+        from wordferry.tasks.summarize.summarizer import Summarizer
+
+        if ensemble or settings:
+            raise SettingsError("--ensemble and --set serve a model, and textrank has none. Leave them out.")
+        return Summarizer()
     folders = [open_folder(name) for name in (model, *listed(ensemble))]
-    return open_translator(folders, device, checked_threads(threads), settings)
+    return open_model(task, folders, device, checked_threads(threads), settings)
 
 
 def info(model: File) -> ModelConfig:
@@ -51,12 +62,13 @@ def export(model: File, out: File, *, format: Literal["ctranslate2"] = "ctransla
         raise SettingsError(f"There is no format {format!r}. Choose one of: ctranslate2.")
     with needs("ctranslate2", "Exporting"):
         from wordferry.exporters.ctranslate2 import export as run
+    from wordferry.tasks.opening import seen_for
 
-    run(open_folder(model), Path(out), overwrite)
+    run(seen_for("translate", open_folder(model)), Path(out), overwrite)
 
 
-def loaded(model: Translator | File) -> Translator:
-    return load(model) if isinstance(model, str | os.PathLike) else model
+def loaded(model: Any, task: TaskName | None = "translate") -> Any:
+    return load(cast(File, model), task=task) if isinstance(model, str | os.PathLike) else model
 
 
 def read_for(

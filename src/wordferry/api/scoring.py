@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from wordferry.api.arguments import File, Files, listed
 from wordferry.api.models import loaded, read_for
-from wordferry.core.errors import InputError
+from wordferry.core.errors import InputError, SettingsError
+from wordferry.core.tasks import TaskName
 
 if TYPE_CHECKING:
     from wordferry.metrics import Scores
     from wordferry.tasks.translate.aids import Entries
-    from wordferry.tasks.translate.reports import Evaluation
-    from wordferry.tasks.translate.translator import Translator
 
 
 def evaluate(
-    model: Translator | File,
+    model: Any,
     corpus: Files,
     *more: File,
+    task: TaskName | None = None,
     references: Files = (),
     beam: int | None = None,
     pivot: str = "auto",
@@ -32,15 +33,32 @@ def evaluate(
     tokenize: str | None = None,
     lowercase: bool = False,
     ter: bool = True,
-) -> Evaluation:
+) -> Any:
     """Translate a corpus's sources, and score the result against its targets and any further `references`.
 
     `source` and `target` are by default the model's languages, or else the corpus's. See `score` for the last three.
     Corpora of several directions are each scored by themselves.
+
+    A language model gives a `Prediction`, and a summariser `Rouge`; they take only `columns`, `encoding` and `beam`.
     """
+    model, files = loaded(model, task), [*listed(corpus), *more]
+    if (task := model.task) != "translate":
+        from wordferry.tasks.learning.records import only_columns
+
+        foreign: dict[str, object] = {
+            "reference": references,
+            "glossary": glossary,
+            "source": source,
+            "target": target,
+            "tokenize": tokenize,
+        }
+        foreign |= {"lowercase": lowercase, "pivot": pivot != "auto", "beam": beam and task == "generate"}
+        if given := [flag for flag, value in foreign.items() if value]:
+            raise SettingsError(f"--{given[0]} does not serve a model that is to {task}. Leave it out.")
+        evaluation = import_module(f"wordferry.tasks.{task}.evaluation")
+        return evaluation.evaluate_files(model, files, only_columns(columns), encoding, beam)
     from wordferry.tasks.translate.evaluation import evaluate_corpora
 
-    model, files = loaded(model), [*listed(corpus), *more]
     read = read_for(model, files, source=source, target=target, columns=columns, encoding=encoding)
     if len(read) > 1 and listed(references):
         raise InputError("--reference serves one direction. Evaluate each direction by itself.")

@@ -6,20 +6,22 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from wordferry.api.arguments import File, Files, checked_threads, listed
 from wordferry.api.models import open_folder
+from wordferry.api.writing import write_records
 from wordferry.core.errors import SettingsError
 from wordferry.core.extras import needs
 from wordferry.core.machine import place_in_team
 from wordferry.core.progress import Progress
+from wordferry.core.tasks import TaskName, check_task
 
 if TYPE_CHECKING:
-    from wordferry.tasks.translate.job import Job
-    from wordferry.tasks.translate.plan import Plan
-    from wordferry.tasks.translate.reports import Evaluation, Sample
-    from wordferry.tasks.translate.translator import Translator
+    from wordferry.tasks.learning.job import Job
+    from wordferry.tasks.learning.plan import Plan
+    from wordferry.tasks.learning.report import Sample
+    from wordferry.tasks.translate.reports import Evaluation
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -37,7 +39,7 @@ def _job(
     target: str | None = None,
     columns: str | Sequence[str] | None = None,
     encoding: str | None = None,
-    task: Literal["translate"] = "translate",
+    task: TaskName = "translate",
     recipe: str | None = None,
     config: File | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -57,12 +59,13 @@ def _job(
 ) -> Job:
     started, progress = monotonic(), Progress(quiet or place_in_team()[0] > 0)
     from wordferry.core.settings import gather
-    from wordferry.tasks.translate.job import Request, read_job
+    from wordferry.tasks.learning.job import Request, read_job
+    from wordferry.tasks.opening import seen_for
 
-    if task != "translate":
-        raise SettingsError(f"There is no task {task!r}. Choose one of: translate.")
+    check_task(task)
     flags = {"training.seed": seed, "training.lora_rank": lora, "data.both_directions": both_directions or None}
     request = Request(
+        task=task,
         corpus=[*listed(corpus), *more],
         valid=listed(valid),
         reading={"source": source, "target": target, "columns": columns, "encoding": encoding},
@@ -77,8 +80,8 @@ def _job(
         threads=checked_threads(threads),
         tensorboard=None if tensorboard is None else Path(tensorboard),
         progress=progress,
-        base=None if from_model is None else open_folder(from_model),
-        teacher=None if teacher is None else open_folder(teacher),
+        base=None if from_model is None else seen_for(task, open_folder(from_model)),
+        teacher=None if teacher is None else seen_for("translate", open_folder(teacher)),
         source_text=listed(source_text),
         target_text=listed(back_translate),
     )
@@ -90,28 +93,37 @@ def _with_arguments_of(first: Callable[P, Any]) -> Callable[[Callable[..., R]], 
     return functools.wraps(first, assigned=())
 
 
-@_with_arguments_of(_job)
-def plan(*corpus: Any, **options: Any) -> Plan:
+def plan(*corpus: Any, cleaned: File | None = None, **options: Any) -> Plan:
     """The dry run of `train`: read the corpora and choose the settings, which the result's `config` holds.
 
-    It makes no pairs by a teacher or by back-translation.
+    It makes no pairs by a teacher or by back-translation. For the task "generate", `cleaned` is a file to
+    which it writes the usable records.
     """
     job = _job(*corpus, **options)
     with needs("torch", "Training"):
-        from wordferry.tasks.translate.plan import make_plan
+        from wordferry.tasks.learning.plan import make_plan
 
-    return make_plan(job)
+    ready = make_plan(job)
+    if cleaned is not None:
+        from wordferry.tasks.generate.task import usable_records
+
+        if (request := job.request).task != "generate":
+            raise SettingsError("Only the task generate writes cleaned records. Leave that out.")
+        records = usable_records(job, ready.start, ready.codecs)
+        write_records(records, Path(cleaned), [*request.corpus, *request.valid], request.overwrite)
+    return ready
 
 
 @_with_arguments_of(_job)
-def train(*corpus: Any, **options: Any) -> Translator:
-    """Train a translator, save it in the folder `out`, and return it. Its `report` has the scores.
+def train(*corpus: Any, **options: Any) -> Any:
+    """Train a translator or a model for another `task`, save it in the folder `out`, and return it.
 
-    Ctrl-C ends training early, and the model is still saved and returned. Under torchrun, only the first process
-    returns; the others exit when training ends.
+    Its `report` has the scores. Ctrl-C ends training early, and the model is still saved and returned. Under torchrun,
+    only the first process returns; the others exit when training ends.
 
     Args:
         corpus: tables of sentence pairs, or line-aligned text files two by two, source first.
+        task: "generate" and "summarize" read other corpora; see docs/generating.md and docs/summaries.md.
         out: the model folder to write.
         time: for the whole of `train`, as "90s", "2m", "1h30m" or seconds. Ten minutes, unless `steps` is given.
         steps: train for so many steps; the result then does not depend on the clock.
@@ -131,11 +143,10 @@ def train(*corpus: Any, **options: Any) -> Translator:
     """
     job = _job(*corpus, **options)
     with needs("torch", "Training"):
-        from wordferry.tasks.translate.plan import make_plan
-        from wordferry.tasks.translate.synthetic import with_synthetic_pairs
-        from wordferry.tasks.translate.train import run
+        from wordferry.tasks.learning.plan import make_plan
+        from wordferry.tasks.learning.train import run
 
-    if (model := run(make_plan(with_synthetic_pairs(job)))) is None:
+    if (model := run(make_plan(job.task.complete(job)))) is None:
         raise SystemExit(0)
     return model
 

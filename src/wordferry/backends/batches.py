@@ -32,19 +32,35 @@ def search_all(
     backend: Backend, tasks: Sequence[Task], prefix: Sequence[int], options: Options
 ) -> Iterator[tuple[int, list[Hypothesis]]]:
     """`search` for any number of tasks. Yields indexes and results while later batches still run."""
+
+    def run(batch: list[int], is_alone: bool) -> list[list[Hypothesis]]:
+        some = [tasks[i] for i in batch]
+        with backend.decoding([task.source for task in some], prefix, is_alone) as state:
+            return search(state, some, options)
+
+    return in_batches(backend, [len(task.source) for task in tasks], run, options.beam)
+
+
+def in_batches(
+    backend: Backend,
+    lengths: Sequence[int],
+    run: Callable[[list[int], bool], list[Result]],
+    rows: int = 1,
+    tokens_per_row: int = _TOKENS_PER_ROW,
+) -> Iterator[tuple[int, Result]]:
+    """Each index with its result, for items of so many `rows`. `run` takes indexes, and `is_alone`."""
     pace = PACE.get()
     workers = min(pace.workers or backend.workers, backend.workers)
 
-    def run(some: Sequence[Task], is_alone: bool = False) -> list[list[Hypothesis]]:
-        with pace.turn(), backend.decoding([task.source for task in some], prefix, is_alone) as state:
-            return search(state, some, options)
+    def in_turn(batch: list[int], is_alone: bool = False) -> list[Result]:
+        with pace.turn():
+            return run(batch, is_alone)
 
-    if len(tasks) == 1 or 0 < len(tasks) * options.beam <= min(_FEW_ROWS, backend.batch_rows):
-        yield from enumerate(run(tasks, is_alone=True))
+    if len(lengths) == 1 or 0 < len(lengths) * rows <= min(_FEW_ROWS, backend.batch_rows):
+        yield from enumerate(in_turn(list(range(len(lengths))), is_alone=True))
         return
-    batches = _batches([len(task.source) for task in tasks], backend.batch_rows // options.beam, workers)
-    found = _map(lambda batch: run([tasks[i] for i in batch]), batches, workers)
-    yield from zip(chain(*batches), chain.from_iterable(found), strict=True)
+    batches = _batches(lengths, backend.batch_rows // rows, workers, tokens_per_row)
+    yield from zip(chain(*batches), chain.from_iterable(_map(in_turn, batches, workers)), strict=True)
 
 
 def force_all(backend: Backend, pairs: Sequence[Pair], prefix: Sequence[int]) -> tuple[float, int]:
@@ -74,12 +90,12 @@ def watch_all(backend: Backend, pairs: Sequence[Pair], prefix: Sequence[int]) ->
         yield from zip(chain(*batches), chain.from_iterable(found), strict=True)
 
 
-def _batches(lengths: Sequence[int], most: int, workers: int) -> list[list[int]]:
+def _batches(lengths: Sequence[int], most: int, workers: int, tokens_per_row: int = _TOKENS_PER_ROW) -> list[list[int]]:
     """Longest first, so that the threads end together on short batches."""
     order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
     share, batches, start = -(-len(order) // workers), [], 0
     while start < len(order):
-        size = max(1, min(most, share, most * _TOKENS_PER_ROW // lengths[order[start]]))
+        size = max(1, min(most, share, most * tokens_per_row // lengths[order[start]]))
         batches.append(order[start : start + size])
         start += size
     return batches

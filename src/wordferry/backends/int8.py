@@ -1,12 +1,13 @@
 """The int8 engine as a backend."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 
 import numpy as np
 
-from wordferry.backends.batches import force_one_by_one
-from wordferry.backends.protocol import Pair
+from wordferry.backends.protocol import Pair, forced_inputs
 from wordferry.core.architecture import Architecture
 from wordferry.core.machine import usable_cores
 from wordferry.core.weights import Weights
@@ -52,7 +53,8 @@ class EngineBackend:
     def logits(self, source: Sequence[int], target: Sequence[int], prefix: Sequence[int]) -> Array:
         """(len(target), vocabulary) the logits with which each token of the target is predicted."""
         with self._borrow() as state:
-            return state.logits(source, [*prefix, *target[:-1]])[len(prefix) - 1 :].take(self._columns, axis=1)
+            (read,), (inputs,) = forced_inputs([(source, target)], prefix)
+            return np.concatenate(list(state.logits(read, inputs)))[-len(target) :].take(self._columns, axis=1)
 
     def attention(self, pairs: Sequence[Pair], prefix: Sequence[int]) -> list[Array]:
         with self._borrow() as state:
@@ -64,4 +66,12 @@ class EngineBackend:
         return np.divide(np.exp(logits, out=logits), logits.sum(axis=1, keepdims=True), out=logits)
 
     def force(self, pairs: Sequence[Pair], prefix: Sequence[int]) -> tuple[float, int]:
-        return force_one_by_one(self, pairs, prefix)
+        total, correct = 0.0, 0
+        with self._borrow() as state:
+            for (_, target), read, inputs in zip(pairs, *forced_inputs(pairs, prefix), strict=True):
+                rows = islice(chain.from_iterable(state.logits(read, inputs)), len(inputs) - len(target), None)
+                for logits, column in zip(rows, self._columns[list(target)], strict=True):
+                    logits -= logits.max()
+                    total, correct = total + float(logits[column]), correct + int(logits[column] == 0)
+                    total -= math.log(np.exp(logits, out=logits).sum())
+        return total, correct

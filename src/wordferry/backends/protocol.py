@@ -10,6 +10,15 @@ from wordferry.simd.arrays import Array
 Pair = tuple[Sequence[int], Sequence[int]]  # the ids of a source and a target, each with its end token
 
 
+def forced_inputs(pairs: Sequence[Pair], prefix: Sequence[int]) -> tuple[list[Sequence[int]], list[list[int]]]:
+    """What a network reads first, and the inputs after each of which it predicts the next token.
+
+    A network without an encoder has no `prefix`: the last token of its source, the prompt, takes that place.
+    """
+    sources = [source if prefix else source[:-1] for source, _ in pairs]
+    return sources, [[*(prefix or source[-1:]), *target[:-1]] for source, target in pairs]
+
+
 class Backend(Protocol):
     workers: int  # how many batches are best run at once, each by a thread
     batch_rows: int  # how many hypotheses a batch best has
@@ -18,6 +27,8 @@ class Backend(Protocol):
         self, sources: Sequence[Sequence[int]], prefix: Sequence[int], is_alone: bool = False
     ) -> AbstractContextManager[DecodeState]:
         """Encode the sources, and give a state with a row for each, which has seen the tokens of `prefix`.
+
+        A network without an encoder reads each source as a prompt, and its `prefix` is empty.
 
         Args:
             is_alone: the caller has no other batch, so this one may take all the cores.

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from wordferry.backends.protocol import Pair
+from wordferry.backends.protocol import Pair, forced_inputs
 from wordferry.core.networks import AnyArchitecture
 from wordferry.core.weights import Weights
 from wordferry.nn.building import build_network
@@ -46,20 +46,24 @@ class TorchBackend:
         self, sources: Sequence[Sequence[int]], prefix: Sequence[int], is_alone: bool = False
     ) -> Iterator["TorchState"]:
         with torch.no_grad():
-            yield TorchState(self._network, self._shortlist, Packed(sources, self._device), prefix)
+            state = TorchState(self._network, self._shortlist, Packed(sources, self._device))
+            firsts = [[token] * len(sources) for token in prefix] or [[source[-1] for source in sources]]
+        for tokens in firsts:
+            state.advance(np.arange(len(sources), dtype=np.int32), np.array(tokens, np.int32))
+        yield state
 
     @torch.no_grad()
     def logits(self, pairs: Sequence[Pair], prefix: Sequence[int]) -> Tensor:
         """(target tokens, vocabulary) the logits with which each token of the targets is predicted."""
-        network, (source, target) = self._network, self._pack(pairs, prefix)
+        network = self._network
         seen: Seen = [] if network.shape.pointer else None
-        states = network(source, target, seen)
+        states, source, target = network.predict(*forced_inputs(pairs, prefix), seen)
         logits = (states @ self._table.T)[: target.tokens] + network.output_bias
         if seen:
             generated, copied = network.point(states[: target.tokens], seen[-1].mean(1)[target.is_token])
             source_ids = source.padded_ids[target.is_token.nonzero()[:, 0]]
             logits = (generated * logits.softmax(1)).scatter_add(1, source_ids, copied).clamp(min=1e-30).log()
-        return logits if len(prefix) == 1 else logits[target.positions[: target.tokens] >= len(prefix) - 1]
+        return logits if len(prefix) <= 1 else logits[target.positions[: target.tokens] >= len(prefix) - 1]
 
     def force(self, pairs: Sequence[Pair], prefix: Sequence[int]) -> tuple[float, int]:
         logits = self.logits(pairs, prefix)
@@ -73,38 +77,42 @@ class TorchBackend:
     @torch.no_grad()
     def attention(self, pairs: Sequence[Pair], prefix: Sequence[int]) -> list[Array]:
         seen: list[Tensor] = []
-        self._network(*self._pack(pairs, prefix), seen)
+        self._network.predict(*forced_inputs(pairs, prefix), seen)
         weights, first = torch.stack(seen, dim=1).cpu().numpy(), len(prefix) - 1
         return [weights[i, :, :, first : first + len(b), : len(a)] for i, (a, b) in enumerate(pairs)]
 
-    def _pack(self, pairs: Sequence[Pair], prefix: Sequence[int]) -> tuple[Packed, Packed]:
-        inputs = [[*prefix, *ids[:-1]] for _, ids in pairs]
-        return Packed([ids for ids, _ in pairs], self._device), Packed(inputs, self._device)
-
 
 class TorchState:
-    """A `DecodeState`. `shortlist` has the tokens that the output layer may choose, their weights and their biases."""
+    """A `FullState`. `shortlist` has the tokens that the output layer may choose, their weights and their biases."""
 
-    def __init__(self, network: Network, shortlist: Sequence[Tensor], source: Packed, prefix: Sequence[int]) -> None:
+    def __init__(self, network: Network, shortlist: Sequence[Tensor], source: Packed) -> None:
         self._network, self._shortlist = network, shortlist
         self._decoder, self._source_ids = network.start(source), source.padded_ids
-        count = len(source.lengths)
-        for token in prefix:
-            self.advance(np.arange(count, dtype=np.int32), np.full(count, token, np.int32))
 
     def best(self, k: int, is_normalised: bool = True) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-        choices, table, bias = self._shortlist
-        scores = (self._states @ table.T + bias).log_softmax(1)
-        if self._seen:
-            generated, copied = self._network.point(self._states, self._seen[-1].mean(1)[:, 0])
-            mixed = scores.new_zeros(len(scores), len(self._network.is_output))
-            mixed.index_copy_(1, choices, generated * scores.exp()).scatter_add_(1, self._source_ids, copied)
-            scores, choices = mixed.log(), torch.arange(mixed.shape[1], device=mixed.device)
+        scores, choices = self._scores(is_normalised=True)
         scores, columns = scores.topk(min(k, len(choices)))
         lacking, pad = (0, k - scores.shape[1]), torch.nn.functional.pad
         scores, ids = pad(scores, lacking, value=-torch.inf), pad(choices[columns].int(), lacking)
         return scores.cpu().numpy(), ids.cpu().numpy()
 
+    def scores(self) -> tuple[Array, Array]:
+        scores, choices = self._scores(is_normalised=False)
+        return scores.cpu().numpy(), choices.cpu().numpy()
+
+    @torch.no_grad()
+    def _scores(self, is_normalised: bool) -> tuple[Tensor, Tensor]:
+        choices, table, bias = self._shortlist
+        scores = self._states @ table.T + bias
+        scores = scores.log_softmax(1) if is_normalised or self._seen else scores
+        if self._seen:
+            generated, copied = self._network.point(self._states, self._seen[-1].mean(1)[:, 0])
+            mixed = scores.new_zeros(len(scores), len(self._network.is_output))
+            mixed.index_copy_(1, choices, generated * scores.exp()).scatter_add_(1, self._source_ids, copied)
+            scores, choices = mixed.log(), torch.arange(mixed.shape[1], device=mixed.device)
+        return scores, choices
+
+    @torch.no_grad()
     def advance(self, parents: NDArray[np.int32], tokens: NDArray[np.int32]) -> None:
         device = self._source_ids.device
         if not np.array_equal(parents, np.arange(len(self._source_ids))):

@@ -3,10 +3,12 @@
 from wordferry.bundle.config import ModelConfig
 from wordferry.core.progress import clock, counted
 
+_SCORES = {"bleu": ("BLEU", 1), "chrf": ("chrF", 1), "rouge1": ("ROUGE-1", 1), "perplexity": ("perplexity", 2)}
+
 
 def facts(config: ModelConfig) -> dict[str, str]:
     model, run = config.model, config.run
-    found = {"Task": f"{config.task}, {config.direction}", "Network": model.summary}
+    found = {"Task": config.task + f", {config.direction}" * (config.task == "translate"), "Network": model.summary}
     found["Vocabulary"] = config.vocabulary_summary
     if config.generation.directions:
         found["Trained on"] = ", ".join(f"{a} to {b}" for a, b in config.generation.directions)
@@ -17,14 +19,16 @@ def facts(config: ModelConfig) -> dict[str, str]:
     if run.get("tuned_from"):
         found["Fine-tuned from"] = str(run["tuned_from"])
     if {"pairs", "steps", "epochs", "seconds"} <= run.keys():
+        examples = counted(run["pairs"], "pair" if config.task == "translate" else "example")
         found["Training"] = (
-            f"{counted(run['pairs'], 'pair')}, {counted(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
+            f"{examples}, {counted(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
             f"{clock(run['seconds'])} in all{', interrupted' if run.get('interrupted') else ''}"
         )
-    if {"bleu", "chrf", "perplexity", "scored_on"} <= run.keys():
+    if scores := [
+        f"{name} {run[key]:.{digits}f}" for key, (name, digits) in _SCORES.items() if run.get(key) is not None
+    ]:
         found["Scores"] = (
-            f"BLEU {run['bleu']:.1f}, chrF {run['chrf']:.1f}, perplexity {run['perplexity']:.2f} "
-            f"(greedy search on {run['scored_on']})"
+            f"{', '.join(scores)} ({'greedy search ' * (config.task != 'generate')}on {run.get('scored_on')})"
         )
     return found | {"Format": f"{config.format_version}, written by wordferry {config.wordferry_version}"}
 
@@ -33,5 +37,5 @@ def model_card(config: ModelConfig) -> str:
     lines = "".join(f"- **{name}:** {fact}\n" for name, fact in facts(config).items())
     return (
         f"# A wordferry model\n\n{lines}\n"
-        "Run it with `wordferry translate FOLDER`. Expect worse results on text unlike what it was trained on.\n"
+        f"Run it with `wordferry {config.task} FOLDER`. Expect worse results on text unlike what it was trained on.\n"
     )

@@ -8,6 +8,7 @@ from wordferry.core.generation import Generation
 from wordferry.core.networks import AnyArchitecture
 from wordferry.core.progress import counted
 from wordferry.core.schema import Schema
+from wordferry.core.tasks import TaskName
 from wordferry.core.version import VERSION
 from wordferry.text.preparation import Steps
 
@@ -37,11 +38,12 @@ class ModelConfig(Schema):
 
     format_version: Literal[1] = 1
     wordferry_version: str = VERSION
-    task: Literal["translate"] = "translate"
+    task: TaskName = "translate"
     source: Side
     target: Side
     model: AnyArchitecture
     generation: Generation = Field(default_factory=Generation)
+    summarizing: Generation | None = None  # of a published model that also does that
     data: dict[str, Any] = Field(default_factory=dict)
     text: dict[str, Any] = Field(default_factory=dict)
     training: dict[str, Any] = Field(default_factory=dict)
@@ -49,15 +51,25 @@ class ModelConfig(Schema):
 
     @model_validator(mode="after")
     def _tokens_fit(self) -> Self:
-        rules = self.generation
-        tokens = [
-            rules.start_token,
-            rules.end_token,
-            *(token for tag in rules.tags for token in tag.source + tag.target),
-        ]
+        tokens = self.generation.tokens + (self.summarizing.tokens if self.summarizing else [])
         if max(tokens) >= self.model.vocabulary:
             raise ValueError(f"token {max(tokens)} is not in the vocabulary")
         return self
+
+    def for_task(self, task: TaskName, rules: Generation) -> Self:
+        """A published translator as a model of one language."""
+        rules = rules.model_copy(update={"sources": {}, "targets": {}, "directions": (), "stand_ins": ""})
+        sides = {name: getattr(self, name).model_copy(update={"language": None}) for name in ("source", "target")}
+        return self.model_copy(update=sides | {"task": task, "generation": rules, "summarizing": None})
+
+    @property
+    def is_published(self) -> bool:
+        """Or fine-tuned from one that is."""
+        return self.target.tokenizer_kind == "published"
+
+    @property
+    def subject(self) -> str:
+        return {"translate": self.direction, "generate": "text", "summarize": "summaries"}[self.task]
 
     @property
     def target_size(self) -> int:

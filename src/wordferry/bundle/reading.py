@@ -91,6 +91,12 @@ class ModelFolder:
         self.source_tokenizer = side_codec(source, for_source, {})
         self.target_tokenizer = side_codec(target, for_target, casing)
 
+    def not_for(self, task: str) -> ModelError:
+        name, own = self.config.run.get("origin") or self.path, self.config.task
+        return ModelError(
+            f"{name}: is a model to {own} with, and cannot {task}. Use `wordferry {own}`, or another model."
+        )
+
     def token_counts(self) -> dict[str, list[int]]:
         """How often each token occurred in each source language, for a model that may have to tell them apart."""
         counts = self._read_json(LANGUAGES, dict[str, list[int]])

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from cyclopts import App, Parameter
 
-from wordferry.cli import inspecting, models, scoring, serving, splitting, training, translating
+from wordferry.cli import inspecting, models, scoring, screenplay, serving, splitting, training, translating, writing
 from wordferry.core.errors import WordferryError, WordferryWarning
 from wordferry.core.progress import Progress
 from wordferry.core.version import VERSION
@@ -26,6 +26,8 @@ _COMMANDS: tuple[Any, ...] = (
     training.train,
     translating.translate,
     serving.serve,
+    writing.generate,
+    writing.summarize,
     scoring.evaluate,
     scoring.score,
     models.info,
@@ -36,6 +38,7 @@ _COMMANDS: tuple[Any, ...] = (
 )
 for _place, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_place)
+app.command(screenplay.app)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

@@ -58,7 +58,7 @@ def align(
     """
     files = [] if corpus in (None, [Path("-")]) else corpus or []
     out = checked_output(out, [*(files or [Path("/dev/stdin")]), *(learn or ()), *model_files(model)], overwrite)
-    translator = None if model == STATISTICAL else api.load(model, threads=threads)
+    translator = None if model == STATISTICAL else api.load(model, task="translate", threads=threads)
     if heatmap and translator is None:
         raise SettingsError(f"`{STATISTICAL}` has no attention to draw. Name a translator.")
     if translator is not None:

@@ -10,6 +10,7 @@ from wordferry.core.errors import SettingsError
 Columns = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)]
 Models = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Destination = Annotated[Path, Parameter(alias="-o")]
+Input = Annotated[Path | None, Parameter(allow_leading_hyphen=True)]
 Output = Annotated[Path | None, Parameter(alias="-o", allow_leading_hyphen=True)]
 
 

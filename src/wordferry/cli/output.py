@@ -13,8 +13,9 @@ from wordferry.core.files import new_file, protect, writing
 from wordferry.core.printing import as_bytes
 
 if TYPE_CHECKING:
-    from wordferry.metrics import Scores
-    from wordferry.tasks.translate.reports import Sample
+    from wordferry.tasks.learning.report import Sample
+
+_LONGEST_SAMPLE = 300  # characters
 
 
 def show(lines: Iterable[str]) -> None:
@@ -53,22 +54,14 @@ def destination(out: Path | None) -> Iterator[Callable[[Iterable[str]], object]]
             yield lambda lines: stream.write(as_bytes(lines))
 
 
-def score_lines(scores: Scores) -> list[str]:
-    names = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
-    lines = [f"{names[key]:<10} {getattr(scores, key):6.2f}  {text}" for key, text in scores.signatures.items()]
-    if (perplexity := getattr(scores, "perplexity", None)) is not None:
-        lines += [f"perplexity {perplexity:6.2f}", f"accuracy   {scores.accuracy:6.3f}"]  # type: ignore[attr-defined]
-    if directions := getattr(scores, "directions", None):
-        lines += ["", "Those are the means of:", f"{'':<12}   BLEU   chrF perplexity accuracy"]
-        for name, part in directions.items():
-            likelihood = f" {part.perplexity:10.2f} {part.accuracy:8.3f}" if part.perplexity else ""
-            lines.append(f"{name:<12} {part.bleu:6.2f} {part.chrf:6.2f}{likelihood}")
-    return lines
-
-
 def sample_lines(samples: Iterable[Sample]) -> list[str]:
     return [
         line
-        for source, translation, reference in samples
+        for source, translation, reference in (map(_on_one_line, sample) for sample in samples)
         for line in (f"source     {source}", f"wordferry  {translation}", f"reference  {reference}", "")
     ]
+
+
+def _on_one_line(text: str) -> str:
+    line = text.strip().replace("\n", "\\n")
+    return line if len(line) <= _LONGEST_SAMPLE else f"{line[:_LONGEST_SAMPLE]}..."

@@ -8,8 +8,9 @@ from cyclopts import Parameter
 
 from wordferry import api
 from wordferry.cli.options import Columns, Models, parse_assignments
-from wordferry.cli.output import score_lines, show
+from wordferry.cli.output import show
 from wordferry.core.printing import as_json
+from wordferry.core.tasks import TaskName
 
 
 def evaluate(
@@ -17,6 +18,7 @@ def evaluate(
     corpus: list[Path],
     /,
     *,
+    task: TaskName | None = None,
     reference: list[Path] | None = None,
     beam: int | None = None,
     source: str | None = None,
@@ -35,11 +37,12 @@ def evaluate(
     threads: int | None = None,
     json: bool = False,
 ) -> None:
-    """Translate a test corpus, and report BLEU, chrF, TER, perplexity and accuracy.
+    """Score a model on a test corpus: BLEU, chrF and TER for a translator, ROUGE for summaries, and perplexity.
 
     Args:
         model: A model folder, or a Hugging Face name such as google-t5/t5-small.
-        corpus: Sentence pairs, in any form that `train` reads.
+        corpus: In any form that `train` reads for the task.
+        task: For a published model that serves several. The default is the model's own.
         reference: A file of further reference translations. May be repeated.
         beam: The width of the search; 1 is greedy. The default is 5, or a published model's own.
         source: The source language. The default is the model's, or else the corpus's.
@@ -59,7 +62,9 @@ def evaluate(
         json: Print the result as JSON.
     """
     scores = api.evaluate(
-        api.load(model, ensemble=ensemble or (), device=device, threads=threads, settings=parse_assignments(set)),
+        api.load(
+            model, task=task, ensemble=ensemble or (), device=device, threads=threads, settings=parse_assignments(set)
+        ),
         corpus,
         references=reference or (),
         beam=beam,
@@ -74,7 +79,7 @@ def evaluate(
         lowercase=lowercase,
         ter=not no_ter,
     )
-    show([as_json(asdict(scores))] if json else score_lines(scores))
+    show([as_json(asdict(scores))] if json else scores.table())
 
 
 def score(
@@ -105,4 +110,4 @@ def score(
     scores = api.score(
         file, reference, target=target, tokenize=tokenize, lowercase=lowercase, ter=not no_ter, encoding=encoding
     )
-    show([as_json(asdict(scores))] if json else score_lines(scores))
+    show([as_json(asdict(scores))] if json else scores.table())

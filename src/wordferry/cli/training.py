@@ -3,14 +3,16 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from wordferry import api
 from wordferry.cli.options import Columns, Destination, parse_assignments
-from wordferry.cli.output import sample_lines, score_lines, show
+from wordferry.cli.output import sample_lines, show
+from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
+from wordferry.core.tasks import TaskName
 
 INTERRUPTED = 130
 _DEMO_SAMPLES = 5
@@ -35,7 +37,7 @@ def train(
     columns: Columns = None,
     both_directions: bool = False,
     encoding: str | None = None,
-    task: Literal["translate"] = "translate",
+    task: TaskName = "translate",
     recipe: str | None = None,
     config: Path | None = None,
     set: list[str] | None = None,
@@ -46,9 +48,10 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     dry_run: bool = False,
+    cleaned: Path | None = None,
     json: bool = False,
 ) -> int:
-    """Train a translator on sentence pairs. Ctrl-C stops early and still saves it.
+    """Train a translator on sentence pairs, or a model for another --task. Ctrl-C stops early and still saves it.
 
     Args:
         corpus: Tables (TSV, CSV, XLSX, JSON Lines), or two line-aligned text files, source first.
@@ -68,7 +71,8 @@ def train(
             Give it once, or once for each corpus.
         both_directions: Also train on each corpus turned round.
         encoding: Of text that is not UTF-8.
-        task: What to learn.
+        task: What to learn. `generate` takes plain text, or a table of `prompt` and `completion`; `summarize` takes a
+            table of `text` and `summary`.
         recipe: A named set of settings: rnn-word, rnn-bpe, transformer-base, transformer-big, en-mr,
             or just a size: tiny, small, base or big.
         config: A TOML file of settings.
@@ -80,6 +84,7 @@ def train(
         resume: Go on with the unfinished run in the folder.
         overwrite: Replace the model in the folder.
         dry_run: Show what was read and what would be run.
+        cleaned: With --dry-run and --task generate, write the usable records to this file as JSON Lines.
         json: Print the result as JSON.
     """
     options: dict[str, Any] = {
@@ -90,8 +95,10 @@ def train(
         **{"from_model": from_model, "lora": lora, "teacher": teacher, "resume": resume},
         **{"source_text": source_text or (), "back_translate": back_translate or ()},
     }
+    if cleaned and not (dry_run and task == "generate"):
+        raise SettingsError("--cleaned serves --task generate with --dry-run. Add those, or leave it out.")
     if dry_run:
-        _show_plan(api.plan(corpus, **options), json)
+        _show_plan(api.plan(corpus, cleaned=cleaned, **options), json)
         return 0
     model = api.train(corpus, **options)
     report = model.report
@@ -103,13 +110,13 @@ def train(
     else:
         show(["", *sample_lines(report.samples)])
         if report.before:
-            show(["Before fine-tuning:", *score_lines(report.before), ""])
-        show([f"Greedy search on {report.scored_on}:", *score_lines(report.scores)])
+            show(["Before fine-tuning:", *report.before.table(), ""])
+        show([f"{'On' if task == 'generate' else 'Greedy search on'} {report.scored_on}:", *report.scores.table()])
         rules, languages = model.config.generation, list(map(str, report.languages))
-        command = ["wordferry", "translate", str(out), "FILE"]
+        command = ["wordferry", task, str(out), "FILE"]
         command += ["--source", languages[0]] * any(tag.source or tag.target for tag in rules.sources.values())
         command += ["--target", languages[1]] * (len(rules.targets) > 1)
-        show(["", f"Saved. Translate with: {shlex.join(command)}"])
+        show(["", f"Saved. {task.capitalize()} with: {shlex.join(command)}"])
     return INTERRUPTED if report.interrupted else 0
 
 
@@ -123,7 +130,7 @@ def _show_plan(plan: Any, json: bool) -> None:
         counts["parameters"] = plan.config.model.parameters
         show([as_json(counts | plan.config.model_dump(exclude={"run"}))])
     else:
-        examples = [f"# {source!r} -> {target!r}" for source, target in first]
+        examples = [f"# {source!r:.300} -> {target!r:.300}" for source, target in first]
         show(["", "# The first pairs, and the settings as a file for --config:", *examples, *toml_lines(plan.settings)])
 
 
@@ -136,5 +143,5 @@ def demo(*, out: Path | None = None, time: str = "30s") -> None:
     """
     scores, samples = api.demo(out=out, time=time)
     show(["", *sample_lines(samples[:_DEMO_SAMPLES])])
-    show([f"On {len(samples)} model-written sentences that it did not train on:", *score_lines(scores)])
+    show([f"On {len(samples)} model-written sentences that it did not train on:", *scores.table()])
     show(["", "Now your own pairs: wordferry train pairs.tsv --out model --time 2m"])

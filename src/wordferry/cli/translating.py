@@ -8,13 +8,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.options import Models, Output, model_files, parse_assignments
+from wordferry.cli.options import Input, Models, Output, model_files, parse_assignments
 from wordferry.cli.output import checked_output, standard_output
 
 
 def translate(
     model: str,
-    file: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    file: Input = None,
     /,
     *,
     out: Output = None,
@@ -68,7 +68,12 @@ def translate(
     stored = [path for name in (model, *(ensemble or ())) for path in model_files(name)]
     out, review = (checked_output(path, stored, overwrite) for path in (out, review))
     translator = api.load(
-        model, ensemble=ensemble or (), device=device, threads=threads, settings=parse_assignments(set)
+        model,
+        task="translate",
+        ensemble=ensemble or (),
+        device=device,
+        threads=threads,
+        settings=parse_assignments(set),
     )
     gc.freeze()  # spares the collector walking all that was imported, again and again
     if file is None and sys.stdin.isatty():

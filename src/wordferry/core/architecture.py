@@ -23,8 +23,13 @@ class Architecture(Shape):
     feed_forward: int = Field(default=1024, ge=1, le=65536)
 
     head_width: int = Field(default=0, ge=0, le=1024)  # 0 means width / heads
+    heads_per_key: int = Field(default=1, ge=1, le=256)  # query heads that share keys and values in self-attention
+    band: int = Field(default=0, ge=0)  # how many tokens the decoder sees, its own included; 0 for all before it
     positions: Literal["rotary", "table", "sinusoid", "relative"] = "rotary"
     rotary_base: float = Field(default=1000.0, gt=1)
+    # As in Llama 3: a frequency is divided by the first where a turn takes over so many positions as the third, and
+    # kept where it takes under the second.
+    rotary_stretch: tuple[float, float, float] = (1.0, 1.0, 2.0)
     relative_buckets: int = Field(default=32, ge=4, le=1024)
     relative_distance: int = Field(default=128, ge=1)
     norm: Literal["rms", "layer"] = "rms"
@@ -43,6 +48,14 @@ class Architecture(Shape):
     def _parts_fit(self) -> Self:
         if not self.head_width and self.width % self.heads:
             raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        if self.heads_per_key > 1 and self.has_encoder:
+            raise ValueError("heads_per_key serves a model without an encoder")
+        if self.heads % self.heads_per_key:
+            raise ValueError(f"heads ({self.heads}) must be a multiple of heads_per_key ({self.heads_per_key})")
+        if not 0 < self.rotary_stretch[1] < self.rotary_stretch[2] or self.rotary_stretch[0] <= 0:
+            raise ValueError("rotary_stretch must be a positive factor and two rising lengths")
+        if not self.has_encoder and (self.pointer or self.positions == "relative"):
+            raise ValueError("a pointer and relative positions need an encoder")
         if self.positions == "rotary" and self.head_size % 2:
             raise ValueError(f"rotary positions need heads of even width, not {self.head_size}")
         if self.positions == "relative" and self.relative_distance <= self.relative_buckets // 2:
@@ -53,11 +66,15 @@ class Architecture(Shape):
 
     @property
     def stacks(self) -> dict[str, int]:
-        return {"encoder": self.encoder_layers, "decoder": self.decoder_layers}
+        return ({"encoder": self.encoder_layers} if self.has_encoder else {}) | {"decoder": self.decoder_layers}
 
     @property
     def head_size(self) -> int:
         return self.head_width or self.width // self.heads
+
+    @property
+    def key_heads(self) -> int:
+        return self.heads // self.heads_per_key
 
     @property
     def embedding_scale(self) -> float:
@@ -72,13 +89,13 @@ class Architecture(Shape):
         return self.width**-0.5 if self.scale_output else 1.0
 
     def joins(self, stack: str) -> int:
-        return 1 + self.stacks[stack] * (3 if stack == "decoder" else 2)
+        return 1 + self.stacks[stack] * (3 if stack == "decoder" and self.has_encoder else 2)
 
     def layer_shapes(self, stack: str) -> Shapes:
         """The arrays in a layer of the "encoder" or the "decoder". Matrices are (outputs, inputs)."""
         width, inner = self.width, self.heads * self.head_size
-        shapes: Shapes = {"self_qkv": (3 * inner, width), "self_out": (width, inner)}
-        if stack == "decoder":
+        shapes: Shapes = {"self_qkv": (inner + 2 * self.key_heads * self.head_size, width), "self_out": (width, inner)}
+        if stack == "decoder" and self.has_encoder:
             shapes |= {"cross_query": (inner, width), "cross_kv": (2 * inner, width), "cross_out": (width, inner)}
         shapes |= {"ff_in": (self.feed_forward * (1 + self.gated), width), "ff_out": (width, self.feed_forward)}
         return shapes | {f"{name}_bias": shape[:1] for name, shape in shapes.items() if self.biases}
@@ -108,7 +125,12 @@ class Architecture(Shape):
 
     @property
     def summary(self) -> str:
-        return self._summary("Transformer", f"feed-forward {self.feed_forward}", f"{self.heads} heads")
+        return self._summary(
+            "Transformer",
+            f"feed-forward {self.feed_forward}",
+            f"{self.heads} heads",
+            *[f"band {self.band}"] * (self.band > 0),
+        )
 
     def sinusoids(self) -> NDArray[np.float32]:
         """(max_length, width) the fixed positions of Vaswani et al.: sines in even columns, cosines in odd ones."""
@@ -119,6 +141,8 @@ class Architecture(Shape):
     def rotations(self) -> NDArray[np.float32]:
         """(max_length, 2, head_size): at position p, a head x becomes x * [p, 0] + swapped pairs of x * [p, 1]."""
         frequencies = self.rotary_base ** (-np.arange(0, self.head_size, 2) / self.head_size)
+        factor, shortest, longest = self.rotary_stretch
+        frequencies *= np.interp(frequencies / (2 * np.pi), [1 / longest, 1 / shortest], [1 / factor, 1])
         angles = (np.arange(self.max_length)[:, None] * frequencies).repeat(2, axis=1)
         signs = np.resize([-1, 1], angles.shape[1])
         return np.stack([np.cos(angles), signs * np.sin(angles)], axis=1).astype(np.float32)

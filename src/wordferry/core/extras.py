@@ -10,6 +10,7 @@ _EXTRAS = {
     "ctranslate2": "export",
     "sacremoses": "text",
     "indicnlp": "text",
+    "screenplain": "screenplay",
     "resvg_py": "png",
     "tensorboardX": "tensorboard",
     **dict.fromkeys(SERVER, "server"),

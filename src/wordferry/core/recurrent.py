@@ -1,4 +1,4 @@
-"""The shape of a recurrent translator. `nn/recurrent.py` is the network."""
+"""The shape of a recurrent network. `nn/recurrent.py` is the network."""
 
 from typing import Literal, Self
 
@@ -24,7 +24,7 @@ class RecurrentArchitecture(Shape):
 
     @property
     def has_attention(self) -> bool:
-        return self.attention != "none"
+        return self.has_encoder and self.attention != "none"
 
     @property
     def directions(self) -> list[str]:
@@ -40,18 +40,20 @@ class RecurrentArchitecture(Shape):
             for direction in self.directions
         }
         cells |= {f"decoder.{layer}.forward": (width, width) for layer in range(self.decoder_layers)}
-        shapes: Shapes = {"context": (width, width)}
+        shapes: Shapes = {"context": (width, width)} if self.has_encoder else {}
         for name, (inputs, size) in cells.items():
             shapes |= {f"{name}_input": (gates * size, inputs), f"{name}_state": (gates * size, size)}
             shapes[f"{name}_bias"] = (gates * size,)
-        if self.attention == "additive":
+        if self.has_attention and self.attention == "additive":
             shapes |= {"keys": (width // 2, width), "queries": (width // 2, width), "score": (width // 2,)}
-        elif self.attention == "multiplicative":
+        elif self.has_attention:
             shapes["keys"] = (width, width)
         return shapes
 
     @property
     def summary(self) -> str:
+        if not self.has_encoder:
+            return self._summary(self.cell.upper())
         name = f"{'bidirectional ' * self.bidirectional}{self.cell.upper()}"
         attention = f"{self.attention if self.has_attention else 'no'} attention"
         return self._summary(name, *("reversed source",) * self.reverse_source, attention)

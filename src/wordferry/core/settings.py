@@ -41,7 +41,7 @@ class DataSettings(Schema):
 
 
 class TextSettings(Schema):
-    units: Literal["bpe", "word"] = "bpe"
+    units: Literal["bpe", "word", "char"] = "bpe"
     joint: bool = True  # one vocabulary for both sides
     min_count: int = Field(default=2, ge=1)  # of a word, or of a pair to merge
     lowercase: bool = False
@@ -61,6 +61,9 @@ class TrainingSettings(Schema):
     weight_decay: float = Field(default=0.05, ge=0)
     dropout: float = Field(default=0.1, ge=0, lt=1)
     label_smoothing: float = Field(default=0.1, ge=0, lt=1)
+    token_dropout: float = Field(default=0.0, ge=0, lt=1)  # of the tokens that the decoder is given
+    consistency: float = Field(default=0.0, ge=0, le=100)  # how hard two passes with different dropout must agree
+    sampled_classes: int = Field(default=0, ge=0)  # in a step's softmax; 0 for all
     coverage_loss: float = Field(default=0.0, ge=0)
     averaged_checkpoints: int = Field(default=1, ge=1, le=50)
     snapshots: int = Field(default=0, ge=0, le=8)  # earlier models to keep, for an ensemble
@@ -69,7 +72,7 @@ class TrainingSettings(Schema):
     lexicon: bool = True  # also learn which words translate which, for `align`
     warmup_steps: int = Field(default=40, ge=0)
     max_epochs: int = Field(default=60, ge=1)
-    precision: Literal["bf16", "fp32"] = "fp32"
+    precision: Literal["bf16", "fp32", "int8"] = "fp32"
 
 
 class Settings(Schema):

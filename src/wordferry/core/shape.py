@@ -7,14 +7,15 @@ from pydantic import Field
 from wordferry.core.schema import Schema
 
 Shapes = dict[str, tuple[int, ...]]
+MAX_LENGTH = 8192
 
 
 class Shape(Schema):
     vocabulary: int = Field(default=8000, ge=1, le=1_000_000)
     width: int = Field(default=256, ge=8, le=8192)
-    encoder_layers: int = Field(default=3, ge=1, le=64)
+    encoder_layers: int = Field(default=3, ge=0, le=64)  # with none, the decoder reads the source as a prompt
     decoder_layers: int = Field(default=2, ge=1, le=64)
-    max_length: int = Field(default=256, ge=8, le=4096)
+    max_length: int = Field(default=256, ge=8, le=MAX_LENGTH)
     tied_output: bool = True
     pointer: bool = False  # the output mixes in a copy of the source tokens that are attended to
 
@@ -23,8 +24,13 @@ class Shape(Schema):
         return "embedding" if self.tied_output else "output"
 
     @property
+    def has_encoder(self) -> bool:
+        return self.encoder_layers > 0
+
+    @property
     def has_attention(self) -> bool:
-        return True
+        """To the encoder's states."""
+        return self.has_encoder
 
     def outer_shapes(self) -> Shapes:
         """The learnt arrays around the layers."""
@@ -45,6 +51,6 @@ class Shape(Schema):
         return sum(map(math.prod, (self.outer_shapes() | self.inner_shapes()).values()))
 
     def _summary(self, name: str, *details: str) -> str:
-        size = f"{self.encoder_layers}+{self.decoder_layers} layers, width {self.width}"
+        size = f"{self.encoder_layers}+" * self.has_encoder + f"{self.decoder_layers} layers, width {self.width}"
         details += ("pointer",) * self.pointer
         return ", ".join([name, size, *details, f"{self.parameters / 1e6:.1f} million parameters"])

@@ -5,12 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
 from wordferry.core.spool import spooled
-from wordferry.corpus.pairs import Pair
+from wordferry.corpus.pairs import Corpus, Pair
 
 _LINE_BREAK = re.compile(r"[\r\n]+")
 # A shorter side counts as this long: "No." may well become "Auf gar keinen Fall."
@@ -69,3 +69,7 @@ def _length_ratio(*sides: str) -> float:
     """Compare lengths with a Chinese, Japanese or Korean character worth three letters."""
     lengths = [max(_SHORTEST, sum(3 if unicodedata.east_asian_width(c) == "W" else 1 for c in side)) for side in sides]
     return max(lengths) / min(lengths)
+
+
+def with_more(corpus: Corpus, pairs: Iterable[Pair]) -> Corpus:
+    return corpus.with_pairs(distinct(spooled(chain(corpus.pairs, pairs))))

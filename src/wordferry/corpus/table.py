@@ -53,6 +53,10 @@ class Table:
     """Both as in a `Grid`."""
 
 
+def is_table_name(path: str | Path) -> bool:
+    return Path(unpacked_name(path)).suffix[1:].lower() in (*_PARSERS, *READERS, "xlsx", "xlsm", *_UNSUPPORTED)
+
+
 def read_file(path: str | Path, encoding: str | None = None, *, is_alone: bool = True) -> Grid | Sequence[str]:
     """Return the cells of a table, or the lines of a file that is none. A file alone gets the benefit of the doubt."""
     suffix = Path(unpacked_name(path)).suffix[1:].lower()

@@ -13,11 +13,11 @@ _REACH = 40  # the bonus can lift any of so many best tokens
 
 
 class Constrained:
-    """Forbids the end token before `min_length` tokens, and any n-gram of `no_repeat` tokens that a row already has."""
+    """Forbids the end token before a row has its `least` tokens, and any n-gram of `no_repeat` tokens that it has."""
 
-    def __init__(self, state: DecodeState, rows: int, end: int, min_length: int, no_repeat: int) -> None:
-        self._state, self._end, self._min_length, self._no_repeat = state, end, min_length, no_repeat
-        self._histories = np.empty((rows, 0), np.int32)
+    def __init__(self, state: DecodeState, end: int, least: Sequence[int], no_repeat: int) -> None:
+        self._state, self._end, self._least, self._no_repeat = state, end, np.array(least), no_repeat
+        self._histories = np.empty((len(least), 0), np.int32)
 
     def best(self, k: int, is_normalised: bool = True) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         banned = self._banned()
@@ -26,13 +26,13 @@ class Constrained:
         return best_of(scores, ids, k)
 
     def advance(self, parents: NDArray[np.int32], tokens: NDArray[np.int32]) -> None:
-        self._histories = np.column_stack([self._histories[parents], tokens])
+        self._histories, self._least = np.column_stack([self._histories[parents], tokens]), self._least[parents]
         self._state.advance(parents, tokens)
 
     def _banned(self) -> NDArray[np.int32]:
         """(rows, any) the tokens that each row must not choose, filled out with -1."""
-        (rows, length), n = self._histories.shape, self._no_repeat
-        banned = np.full((rows, 1), self._end if length < self._min_length else -1, np.int32)
+        length, n = self._histories.shape[1], self._no_repeat
+        banned = np.where(length < self._least[:, None], self._end, -1).astype(np.int32)
         if not 0 < n <= length:
             return banned
         grams = np.lib.stride_tricks.sliding_window_view(self._histories, n, axis=1)

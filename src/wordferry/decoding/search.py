@@ -4,7 +4,8 @@ A hypothesis that ends takes its place in the beam with it, so a sentence yields
 are cheap. Sentences share nothing, so a result never depends on the batch.
 """
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Task(NamedTuple):
     source: list[int]
     limit: int  # the most tokens. A hypothesis that is cut there ranks below all that ended.
     wanted: Wanted = ()
+    least: int = 0  # tokens
 
 
 class Options(NamedTuple):
@@ -46,12 +48,21 @@ class Hypothesis(NamedTuple):
 
 def search(state: DecodeState, tasks: Sequence[Task], options: Options) -> list[list[Hypothesis]]:
     """Each task's best hypotheses, best first, each of at least one token."""
-    (rules, beam, nbest, may_repeat), (sources, limits, wanted) = options, zip(*tasks, strict=True)
+    found: list[list[Hypothesis]] = []
+    deque(search_steps(state, tasks, options, found), maxlen=0)
+    return found
+
+
+def search_steps(
+    state: DecodeState, tasks: Sequence[Task], options: Options, found: list[list[Hypothesis]]
+) -> Iterator[None]:
+    """`search`, which pauses after each step and at last fills `found`."""
+    (rules, beam, nbest, may_repeat), (sources, limits, wanted, least) = options, zip(*tasks, strict=True)
     sentences, steps, end, penalty = len(tasks), max(limits), rules.end_token, rules.length_penalty
     if any(wanted):
         state = Guided(state, wanted)
-    if rules.min_length or rules.no_repeat:
-        state = Constrained(state, sentences, end, rules.min_length, rules.no_repeat)
+    if any(least) or rules.no_repeat:
+        state = Constrained(state, end, least, rules.no_repeat)
     trellis = np.empty((steps + 1, 4, sentences * beam), np.int32)
     trellis[0, _SENTENCE, :sentences], trellis[0, _HAS_LOOPED] = range(sentences), 0
     totals = np.zeros((steps + 1, sentences * beam), np.float32)
@@ -66,13 +77,14 @@ def search(state: DecodeState, tasks: Sequence[Task], options: Options) -> list[
         rows = _extend(
             step, log_probabilities, ids, end, penalty, trellis, totals, counts, known, results, scores, scratch
         )
+        yield
         if not rows:
             break
         state.advance(trellis[step + 1, _PARENT, :rows], trellis[step + 1, _TOKEN, :rows])
 
     order = np.arange(sentences)[:, None], np.lexsort((-scores[:, :, 0], results[:, :, _IS_CUT]))[:, : nbest or 1]
     chosen = results[order][:, :, : _HEADER + step + 1].tolist(), scores[order][:, :, : step + 2].tolist()
-    found = [
+    found[:] = [
         [
             Hypothesis(
                 entry[_HEADER : _HEADER + length],
@@ -87,9 +99,8 @@ def search(state: DecodeState, tasks: Sequence[Task], options: Options) -> list[
         for entries, values in zip(*chosen, strict=True)
     ]
     if any(wanted):
-        found = [[_unguided(x, groups, penalty) for x in some] for some, groups in zip(found, wanted, strict=True)]
-        return [sorted(some, key=lambda x: (x.is_cut, -x.score)) for some in found]
-    return found
+        for some, groups in zip(found, wanted, strict=True):
+            some[:] = sorted((_unguided(x, groups, penalty) for x in some), key=lambda x: (x.is_cut, -x.score))
 
 
 def _unguided(found: Hypothesis, wanted: Wanted, penalty: float) -> Hypothesis:

@@ -1,6 +1,6 @@
 """The seam between the search and whatever runs the network."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,4 +22,12 @@ class DecodeState(Protocol):
 
         Repeat a parent to branch it; leave it out to drop it.
         """
+        ...
+
+
+class FullState(DecodeState, Protocol):
+    """That of a single network, which can also be sampled from."""
+
+    def scores(self) -> tuple[NDArray[np.float32], NDArray[Any]]:
+        """(rows, choices) logits, which the caller may change, and (choices,) their tokens in rising order."""
         ...

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordferry.engine.product import ADD, RECTIFY, REPLACE, Matrices, Operand, quantise
+from wordferry.engine.spreading import spread
 from wordferry.engine.team import multiply
 from wordferry.simd.arrays import CACHE_LINE, LANES, Array
 from wordferry.simd.attention import compare, mix, rotate, softmax
 from wordferry.simd.compile import brief_kernel, inlined, routine
+from wordferry.simd.product import ADD, RECTIFY, REPLACE, Matrices, Operand, quantise
 from wordferry.simd.vector import exp, fma, full, load, maximum, prefetch, store, total
 
 # What `rows` says of each row: its token and position, and the spans of the slots that it sees.
@@ -20,6 +21,7 @@ TOKEN, POSITION, OWN, OWN_END, SOURCE, SOURCE_END = range(6)
 ROW_FIELDS = 6
 ROTARY, TABLE, RELATIVE = range(3)
 NO_MATRIX = -1
+_MOST_FETCHED = 128  # slots; more would push each other out of the cache
 
 
 class Stack(NamedTuple):
@@ -39,6 +41,9 @@ class Stack(NamedTuple):
     width: int
     heads: int
     head_size: int
+    heads_per_key: int
+    band: int  # the most slots that a row sees of its own
+    is_spread: bool  # see `spreading.py`
     is_centred: bool  # layer norm, not RMS norm
     is_post_norm: bool
     has_embedding_norm: bool
@@ -80,7 +85,7 @@ def forward(
         board: of the threads that help, see `team.py`.
         rows: (rows, ROW_FIELDS) int32.
         slots: the list that OWN and OWN_END index. The slot at OWN + POSITION is the row's own, and is written here.
-        cache: (layers or 1, slots, 2 * heads * head_size) bfloat16 keys and values. One plane serves all layers
+        cache: (layers or 1, slots, 2 * key heads * head_size) bfloat16 keys and values. One plane serves all layers
             where no later pass will read it.
         memory: the same for the source, with a plane for each layer.
     """
@@ -90,7 +95,7 @@ def forward(
         normed = scratch.stream if stack.is_post_norm else scratch.wide
         if join or stack.has_embedding_norm:
             _normalise(stack, join, count, scratch.stream, normed)
-        quantise(normed, count, stack.width, operand)
+        _round(stack, normed, count, stack.width, operand)
         if join == stack.layers * branches:
             break
         layer, branch, matrix = join // branches, join % branches, stack.first_matrix + 2 * join
@@ -103,10 +108,17 @@ def forward(
             _attend(stack, scratch, rows, layer, is_own, seen, slots if is_own else scratch.counting)
         elif not stack.is_plain_relu:
             _activate(stack, scratch.wide, count, inner)
-        quantise(scratch.wide if is_feed_forward else scratch.attended, count, inner, operand)
+        _round(stack, scratch.wide if is_feed_forward else scratch.attended, count, inner, operand)
         multiply(board, operand, count, matrices, matrix + 1, scratch.stream, ADD)
     if last_matrix != NO_MATRIX:
         multiply(board, operand, count, matrices, last_matrix, out, REPLACE)
+
+
+@inlined
+def _round(stack: Stack, x: Array, rows: int, inputs: int, operand: Operand) -> None:
+    if stack.is_spread:
+        spread(x, rows, inputs)
+    quantise(x, rows, inputs, operand)
 
 
 @routine
@@ -142,23 +154,25 @@ def _attend(stack: Stack, scratch: Scratch, rows: Array, layer: int, is_own: boo
     In self-attention the row's keys and values follow them, and first go to its slot of `seen`.
     """
     heads, size, scores, wide = stack.heads, stack.head_size, scratch.scores, scratch.wide
+    key_heads = heads // stack.heads_per_key
     for row in range(len(rows) if is_own else 0):
         position = rows[row, POSITION]
         if stack.position_kind == ROTARY:
-            rotate(wide, row, 2 * heads, stack.positions, position, 1.0)
+            rotate(wide, row, heads + key_heads, stack.positions, position, 1.0)
         _keep(wide, row, heads * size, seen, slots[rows[row, OWN] + position])
     span = OWN if is_own else SOURCE
     for row in range(len(rows)):
-        visible = slots[rows[row, span] : rows[row, span + 1]]
+        end = rows[row, span + 1]
+        visible = slots[max(rows[row, span], end - stack.band if is_own else 0) : end]
         # Heads read the cache in an order that the CPU cannot foresee, so the next row's slots are fetched meanwhile.
         after = rows[min(row + 1, len(rows) - 1)]
-        coming = slots[after[span] : after[span + 1] if after[span] != rows[row, span] else 0]
+        coming = slots[after[span] : after[span + 1] if after[span] != rows[row, span] else 0][:_MOST_FETCHED]
         for head in range(heads):
             _prefetch(seen, coming, head, 2 * heads)
-            compare(wide, row, head * size, seen, head * size, visible, size, scores, head)
+            compare(wide, row, head * size, seen, _key_head(stack, head) * size, visible, size, scores, head)
         for head in range(heads):
             if is_own and stack.position_kind == RELATIVE:
-                first = stack.max_length - 1 - rows[row, POSITION]
+                first = stack.max_length - (len(visible) if stack.has_cross_attention else 1 + rows[row, POSITION])
                 for j in range(0, len(visible), LANES):
                     store(scores, head, j, load(scores, head, j) + load(stack.positions, head, first + j))
             softmax(scores, head, len(visible), 1.0)
@@ -168,7 +182,13 @@ def _attend(stack: Stack, scratch: Scratch, rows: Array, layer: int, is_own: boo
                     scratch.watched[(layer * heads + head) * len(rows) + row, j] = scores[head, j]
         for head in range(heads):
             _prefetch(seen, coming, heads + head, 2 * heads)
-            mix(scores[head], seen, (heads + head) * size, visible, size, scratch.attended, row, head * size)
+            values = (key_heads + _key_head(stack, head)) * size
+            mix(scores[head], seen, values, visible, size, scratch.attended, row, head * size)
+
+
+@inlined
+def _key_head(stack: Stack, head: int) -> int:
+    return head if stack.heads_per_key == 1 else head // stack.heads_per_key  # dividing is slow
 
 
 @inlined

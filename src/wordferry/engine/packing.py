@@ -7,9 +7,10 @@ import numpy as np
 from wordferry.core.architecture import Architecture
 from wordferry.core.weights import Weights
 from wordferry.engine.forward import RELATIVE, ROTARY, TABLE, Stack
-from wordferry.engine.product import BIASES, Matrices, pack, reserve, to_int8
-from wordferry.engine.tiles import COLUMNS
+from wordferry.engine.spreading import is_spread, spread_weights
 from wordferry.simd.arrays import LANES, Array, aligned, round_up
+from wordferry.simd.product import BIASES, Matrices, pack, reserve, to_int8
+from wordferry.simd.tiles import COLUMNS
 
 _GELU = (8 / np.pi) ** 0.5 * np.array([1, 0.044715])  # the tanh form; the exact one differs far less than int8 does
 _SIGMOID_TERMS = {"relu": (1e6, 0.0), "silu": (1.0, 0.0), "gelu": _GELU, "gelu_tanh": _GELU}
@@ -21,7 +22,7 @@ class PackedModel:
     """Read-only once built, so any number of threads may share it."""
 
     matrices: Matrices
-    encoder: Stack
+    encoder: Stack | None
     decoder: Stack
     memory_matrix: int  # from the encoder's states to every decoder layer's keys and values
     output_matrix: int  # to the logits of the tokens that a search may choose
@@ -39,7 +40,7 @@ def pack_model(shape: Architecture, weights: Weights) -> PackedModel:
     is_output = weights["is_output"]
     groups = np.flatnonzero(is_output), np.flatnonzero(~is_output)
     sizes = [_padded_shape(shape, name, shapes[name]) for name in names]
-    memory_rows = _padded_shape(shape, memory_names[0], shapes[memory_names[0]])[0]
+    memory_rows = _padded_shape(shape, memory_names[0], shapes[memory_names[0]])[0] if memory_names else 0
     sizes += [(rows, shape.width) for rows in (memory_rows * len(memory_names), *map(len, groups))]
     matrices, memory_matrix, output_matrix = reserve(sizes), len(names), len(names) + 1
 
@@ -55,8 +56,8 @@ def pack_model(shape: Architecture, weights: Weights) -> PackedModel:
     for first in range(0, shape.vocabulary, _CHUNK):
         part = slice(first, min(first + _CHUNK, shape.vocabulary))
         embedding[part, : shape.width], scales[part] = quantised = to_int8(rows := weights.rows("embedding", part))
-        if shape.norm_gains or not shape.tied_output:
-            quantised = to_int8((rows if shape.tied_output else weights.rows("output", part)) * shift)
+        if shape.norm_gains or not shape.tied_output or is_spread(shape):
+            quantised = _rounded(shape, (rows if shape.tied_output else weights.rows("output", part)) * shift)
         values, factors = quantised
         for number, members in enumerate((is_output, ~is_output), output_matrix):
             here, before = members[part], np.count_nonzero(members[:first])
@@ -65,9 +66,8 @@ def pack_model(shape: Architecture, weights: Weights) -> PackedModel:
     matrices.places[-1] = *matrices.places[output_matrix, :3], len(tokens)
 
     scales *= np.float32(shape.embedding_scale)
-    encoder, decoder = (
-        _stack(shape, weights, name, embedding, scales, names.index(f"{name}.0.self_qkv")) for name in shape.stacks
-    )
+    stacks = {x: _stack(shape, weights, x, embedding, scales, names.index(f"{x}.0.self_qkv")) for x in shape.stacks}
+    encoder, decoder = stacks.get("encoder"), stacks["decoder"]
     decoder.norms[-2:, : shape.width] /= shift
     return PackedModel(
         matrices, encoder, decoder, memory_matrix, output_matrix, output_matrix + 1, tokens.astype(np.int32)
@@ -104,12 +104,16 @@ def _layer_matrix(shape: Architecture, weights: Weights, name: str) -> tuple[tup
     matrix, run = weights[name], _run_length(shape, name)
     bias = weights[f"{name}_bias"].copy() if shape.biases else np.zeros(len(matrix), np.float32)
     if name.endswith("_out"):
-        return to_int8(_pad_runs(matrix.T, run).T), bias  # padded first, as that may change which inputs are a pair
-    values, scales = to_int8(matrix)
+        return _rounded(shape, _pad_runs(matrix.T, run).T), bias  # padding may change which inputs are a pair
+    values, scales = _rounded(shape, matrix)
     if name.endswith(("self_qkv", "cross_query")):
         for terms in scales, bias:
             terms[: shape.heads * shape.head_size] *= shape.attention_scale
     return (_pad_runs(values, run), _pad_runs(scales, run)), _pad_runs(bias, run)
+
+
+def _rounded(shape: Architecture, matrix: Array) -> tuple[Array, Array]:
+    return to_int8(spread_weights(matrix) if is_spread(shape) else matrix)
 
 
 def _pad_runs(array: Array, run: int) -> Array:
@@ -138,9 +142,12 @@ def _stack(
         kind, positions = RELATIVE, aligned((shape.heads, 2 * shape.max_length + LANES), np.float32)
         positions[:, : 2 * shape.max_length - 1] = weights[f"{name}.relative_bias"][shape.buckets(name)].T
     linear, cubic = map(float, _SIGMOID_TERMS[shape.activation])
+    band = min(shape.band * (name == "decoder") or shape.max_length, shape.max_length)
     return Stack(
         *(embedding, scales, norms, positions, kind, shape.max_length),
-        *(first_matrix, shape.stacks[name], name == "decoder", shape.width, shape.heads, head_size),
+        *(first_matrix, shape.stacks[name], name == "decoder" and shape.has_encoder, shape.width),
+        *(shape.heads, head_size, shape.heads_per_key, band),
+        is_spread(shape),
         *(shape.norm == "layer", shape.norm_position == "post", shape.embedding_norm, shape.norm_epsilon),
         *(shape.gated, shape.activation == "relu" and not shape.gated, linear, cubic),
     )

@@ -4,31 +4,33 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordferry.engine.forward import OWN, OWN_END, POSITION, SOURCE, SOURCE_END, TOKEN, Scratch, Stack, forward
-from wordferry.engine.product import REPLACE, Matrices, Operand
 from wordferry.engine.team import multiply
 from wordferry.simd.arrays import LANES, Array
 from wordferry.simd.compile import brief_kernel, kernel, routine
+from wordferry.simd.product import REPLACE, Matrices, Operand
 from wordferry.simd.vector import exp, full, lanes_above, load, maximum, only_below, peak, total
 
 
 @brief_kernel
-def branch(
-    parents: Array, tokens: Array, position: int, first_slot: int, rows: Array, slots: Array, stride: int
-) -> None:
-    """Describe new rows that continue their parents, each with a fresh slot.
+def branch(parents: Array, tokens: Array, step: int, first_slot: int, rows: Array, slots: Array, stride: int) -> bool:
+    """Describe new rows that continue their parents, each with a fresh slot. False if one has no position left.
 
     Args:
-        rows: (2, most rows, ROW_FIELDS), for even and for odd positions.
+        rows: (2, most rows, ROW_FIELDS), for even and for odd steps.
         slots: has `stride` entries for each row of those two planes.
     """
-    plane = position & 1
+    plane = step & 1
     for row in range(len(parents)):
         old, new, start = rows[1 - plane, parents[row]], rows[plane, row], (2 * row + plane) * stride
+        position = old[POSITION] + 1
+        if position >= stride:
+            return False
         for earlier in range(position):
             slots[start + earlier] = slots[old[OWN] + earlier]
         slots[start + position] = first_slot + row
         new[TOKEN], new[POSITION], new[OWN], new[OWN_END] = tokens[row], position, start, start + position + 1
         new[SOURCE], new[SOURCE_END] = old[SOURCE], old[SOURCE_END]
+    return True
 
 
 @kernel

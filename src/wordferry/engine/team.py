@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from wordferry.engine.product import Matrices, Operand, multiply_part, new_sums
 from wordferry.simd.arrays import Array, aligned
 from wordferry.simd.atomic import acquire, claim, matrix_at, pause, release
 from wordferry.simd.compile import kernel, routine
+from wordferry.simd.product import Matrices, Operand, multiply_part, new_sums
 
 # A row of the board is a helper's: its offer in one cache line, and whether it is there in another.
 _STATE, _MATRIX, _ROWS, _MODE, _MEMBERS, _ADDRESS, _STRIDE = range(7)

@@ -9,7 +9,7 @@ from pathlib import Path
 from wordferry.core.errors import ModelError
 
 _EDITION = "v1"  # a new one makes every model convert again; change it when conversion gives another result
-_INPUTS = (".json", ".safetensors", ".bin", ".model", ".spm", "merges.txt")
+_INPUTS = (".json", ".safetensors", ".bin", ".model", ".spm", ".jinja", "merges.txt")
 
 
 def root() -> Path:

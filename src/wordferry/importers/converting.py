@@ -12,10 +12,10 @@ from wordferry.bundle.writing import write_files
 from wordferry.core.errors import ModelError, OutputError
 from wordferry.core.progress import Progress
 from wordferry.core.schema import first_problem
-from wordferry.importers import bart, bart_like, cache, m2m_100, marian, t5
+from wordferry.importers import bart, bart_like, cache, gpt2, llama, m2m_100, marian, prompted, t5
 from wordferry.importers.checkpoint import Checkpoint
 from wordferry.importers.framing import Framing
-from wordferry.importers.generation import read_generation
+from wordferry.importers.generation import read_generation, read_prompting
 from wordferry.importers.network import Network, carry_over
 from wordferry.importers.tensors import open_tensors
 
@@ -27,6 +27,7 @@ class Family(NamedTuple):
     tokenizers: tuple[str, ...]
 
 
+_ANY_BPE = "GPT2", "Llama", "Qwen2", "PreTrained", "TokenizersBackend"
 _FAMILIES = {
     "bart": Family(bart_like.bart, bart.framing, ("BartForConditionalGeneration", "BartModel"), ("Bart", "Roberta")),
     "m2m_100": Family(
@@ -34,8 +35,13 @@ _FAMILIES = {
     ),
     "marian": Family(bart_like.marian, marian.framing, ("MarianMTModel", "MarianModel"), ("Marian",)),
     "t5": Family(t5.network, t5.framing, ("T5ForConditionalGeneration", "T5WithLMHeadModel", "T5Model"), ("T5",)),
+    "gpt2": Family(gpt2.network, prompted.framing, ("GPT2LMHeadModel",), _ANY_BPE),
+    **{
+        name.lower(): Family(llama.network, prompted.framing, (f"{name}ForCausalLM",), _ANY_BPE)
+        for name in ("Llama", "Mistral", "Qwen2")
+    },
 }
-_SUPPORTED = "Use a Marian (OPUS-MT), T5, BART, M2M-100 or NLLB model that writes text."
+_SUPPORTED = "Use a Marian (OPUS-MT), T5, BART, M2M-100, NLLB, GPT-2, Llama, Mistral or Qwen2 model that writes text."
 
 
 def convert(checkpoint: Checkpoint, place: Path) -> None:
@@ -45,13 +51,16 @@ def convert(checkpoint: Checkpoint, place: Path) -> None:
         size, pieces = network.architecture.vocabulary, max(framing.source.size, framing.target.size)
         if pieces > size:
             raise ValueError(f"its tokenizer has {pieces} pieces, and vocab_size is {size}")
-        generation, is_output = read_generation(checkpoint, framing, size)
+        has_encoder = network.architecture.has_encoder
+        generation, is_output = (read_generation if has_encoder else read_prompting)(checkpoint, framing, size)
         target_file = TOKENIZER if framing.target == framing.source else TARGET_TOKENIZER
         config = ModelConfig(
             source=Side(language=framing.source_language, tokenizer_kind="published"),
             target=Side(language=framing.target_language, tokenizer=target_file, tokenizer_kind="published"),
             model=network.architecture,
+            task="translate" if has_encoder else "generate",
             generation=generation,
+            summarizing=read_generation(checkpoint, framing.summarizing, size)[0] if framing.summarizing else None,
             run=checkpoint.origin,
         )
         tensors = open_tensors(checkpoint)

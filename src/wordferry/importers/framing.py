@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from wordferry.core.generation import Tag
+from wordferry.core.generation import Chat, Tag
 from wordferry.importers.vocabulary import Vocabulary
 
 
@@ -20,3 +20,5 @@ class Framing:
     task_settings: Mapping[str, Any] = field(default_factory=dict)  # outrank the checkpoint's generation settings
     chosen_controls: Collection[int] = ()  # control tokens that the model writes itself, besides the end token
     is_translator: bool = True  # its length limit follows from the source, whatever the checkpoint says
+    summarizing: "Framing | None" = None  # of that task, where it is not the only one
+    chat: Chat | None = None

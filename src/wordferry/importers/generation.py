@@ -66,6 +66,20 @@ def read_generation(checkpoint: Checkpoint, framing: Framing, vocabulary: int) -
     return rules, is_output
 
 
+def read_prompting(checkpoint: Checkpoint, framing: Framing, vocabulary: int) -> tuple[Generation, Array]:
+    """The same for a language model. How it samples is left to the user."""
+    settings = stated_settings(checkpoint)
+    end, *others = dict.fromkeys([*np.ravel(settings["eos_token_id"]).tolist(), *framing.chosen_controls])
+    start = settings.get("bos_token_id", checkpoint.config.get("bos_token_id"))
+    rules = Generation(
+        start_token=end if start is None else start, end_token=end, other_end_tokens=tuple(others), beam=1,
+        always=framing.always, chat=framing.chat,
+    )  # fmt: skip
+    tokens = np.arange(vocabulary)
+    is_text = (tokens < framing.target.size) & ~np.isin(tokens, list(framing.target.controls))
+    return rules, is_text | np.isin(tokens, [end, *others])
+
+
 def _length(settings: Mapping[str, Any], bound: str) -> int:
     """In tokens after the start token; not positive if there is no such bound."""
     total = settings.get(f"{bound}_length", 0)

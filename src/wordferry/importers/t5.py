@@ -69,16 +69,22 @@ def _renames(shape: Architecture) -> Renames:
 def framing(checkpoint: Checkpoint) -> Framing:
     """A model that lists no translation task gets the text as it is, after its `prefix` if it has one."""
     vocabulary, listed = _vocabulary(checkpoint), checkpoint.config.get("task_specific_params") or {}
+    summarizing = None
+    if task := dict(listed.get("summarization") or {}):
+        prefix = Tag(source=vocabulary.encode(task.pop("prefix", "")))
+        summarizing = Framing(vocabulary, vocabulary, always=prefix, task_settings=task, is_translator=False)
     tasks = {match.groups(): dict(task) for name, task in listed.items() if (match := _TASK.fullmatch(name))}
     if not tasks:
         always = Tag(source=vocabulary.encode(checkpoint.config.get("prefix") or ""))
-        return Framing(vocabulary, vocabulary, always=always, is_translator=False)
+        return Framing(vocabulary, vocabulary, always=always, is_translator=False, summarizing=summarizing)
     targets = {target: Tag(source=vocabulary.encode(task.pop("prefix", ""))) for (_, target), task in tasks.items()}
     (source, settings), *others = [(source, task | {"max_length": 0}) for (source, _), task in tasks.items()]
     if any(other != (source, settings) for other in others):
         remedy = "Its translation tasks must share a source language and search settings; remove some from a copy."
         raise checkpoint.refusal("task_specific_params", list(listed), remedy)
-    return Framing(vocabulary, vocabulary, source_language=source, targets=targets, task_settings=settings)
+    return Framing(
+        vocabulary, vocabulary, source_language=source, targets=targets, task_settings=settings, summarizing=summarizing
+    )
 
 
 def _vocabulary(checkpoint: Checkpoint) -> Vocabulary:

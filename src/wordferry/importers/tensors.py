@@ -22,7 +22,7 @@ _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
 def open_tensors(checkpoint: Checkpoint) -> Tensors:
-    """A reader for each array, by its name without the "model." that only some checkpoints put first."""
+    """A reader for each array, by its name without the prefix that only some checkpoints put first."""
     file = checkpoint.first_of(*_FILES)
     shards = sorted(set(checkpoint.json(file)["weight_map"].values())) if file.endswith(".json") else [file]
     open_shard = _open_safetensors
@@ -30,7 +30,7 @@ def open_tensors(checkpoint: Checkpoint) -> Tensors:
         with needs("torch", f"Converting {checkpoint.name}, which has only {file},"):
             from wordferry.importers.pytorch_bin import open_pickle as open_shard
     return {
-        name.removeprefix("model."): read
+        name.removeprefix("model.").removeprefix("transformer."): read
         for shard in shards
         for name, read in open_shard(checkpoint.path(shard)).items()
     }

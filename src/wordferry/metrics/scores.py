@@ -28,6 +28,11 @@ class Scores:
     signatures: dict[str, str]
     lines: int
 
+    def table(self) -> list[str]:
+        """For people to read."""
+        names = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
+        return [f"{names[key]:<10} {getattr(self, key):6.2f}  {text}" for key, text in self.signatures.items()]
+
 
 def score_texts(
     hypotheses: Sequence[str],

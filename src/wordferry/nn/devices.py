@@ -3,6 +3,9 @@
 import torch
 
 from wordferry.core.errors import SettingsError
+from wordferry.simd.compile import cpu_features
+
+DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32, "int8": torch.float32}  # of matrices and activations
 
 
 def find_device(name: str) -> torch.device:
@@ -17,6 +20,15 @@ def find_device(name: str) -> torch.device:
     if int(number or 0) >= (found := torch.cuda.device_count()):
         raise SettingsError(f"There is no device {name!r}: this build of torch finds {found} GPUs. Use --device cpu.")
     return torch.device(name)
+
+
+def fastest_precision(device: torch.device) -> str:
+    if has_fast_bfloat16(device):
+        return "bf16"
+    features = cpu_features().split(",")
+    # AVX-512 without VNNI multiplies floats as fast as our tile does bytes.
+    has_fast_int8 = "+avx512vnni" in features or ("+avx2" in features and "+avx512f" not in features)
+    return "int8" if device.type == "cpu" and has_fast_int8 else "fp32"
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from wordferry.nn.threads import parallel_kernel
 from wordferry.simd.arrays import LANES, Array
 from wordferry.simd.attention import compare, mix, rotate, softmax
-from wordferry.simd.vector import exp, first_lanes, fma, full, load, maximum, peak, random_mask, store, total
+from wordferry.simd.vector import exp, fma, full, load, maximum, peak, random_mask, store, total
 
 
 @parallel_kernel
@@ -163,10 +163,9 @@ def cross_entropy(
     first: int,
     last: int,
     logits: Array,
-    bias: Array,
+    terms: Array,
     gold: Array,
-    smoothing: float,
-    smoothed: int,
+    certainty: float,
     scratch: Array,
     losses: Array,
 ) -> None:
@@ -174,9 +173,9 @@ def cross_entropy(
 
     Args:
         logits: (rows, classes), classes a multiple of 16.
-        bias: (1, classes), added to each row.
+        terms: (2, classes), to add to each row of logits, and to each row of the gradient.
         gold: (rows,) the right class.
-        smoothed: the first so many classes share the probability `smoothing`.
+        certainty: the probability that smoothing leaves to the right class.
         scratch: (parts, classes) float32.
         losses: (rows,), filled with the negative log-probability of the right class.
     """
@@ -184,7 +183,7 @@ def cross_entropy(
     for row in range(rows * first // parts, rows * last // parts):
         highest = full(-np.inf)
         for i in range(0, classes, LANES):
-            value = load(logits, row, i) + load(bias, 0, i)
+            value = load(logits, row, i) + load(terms, 0, i)
             store(scratch, first, i, value)
             highest = maximum(highest, value)
         top, right, mass = peak(highest), scratch[first, gold[row]], full(0)
@@ -194,7 +193,7 @@ def cross_entropy(
             mass += value
         normaliser = total(mass)
         losses[row] = np.log(normaliser) + top - right
-        scratch[first, gold[row]] -= (1 - smoothing) * normaliser
-        share, spread = np.float32(1 / normaliser), full(-smoothing / smoothed)
+        scratch[first, gold[row]] -= certainty * normaliser
+        share = np.float32(1 / normaliser)
         for i in range(0, classes, LANES):
-            store(logits, row, i, fma(load(scratch, first, i), share, first_lanes(spread, smoothed - i, 0)))
+            store(logits, row, i, fma(load(scratch, first, i), share, load(terms, 1, i)))

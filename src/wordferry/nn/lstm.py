@@ -9,8 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from wordferry.nn.ops import as_array
-from wordferry.nn.threads import parallel_kernel
+from wordferry.nn.threads import as_array, parallel_kernel
 from wordferry.simd.arrays import LANES, Array
 from wordferry.simd.compile import inlined
 from wordferry.simd.vector import exp, fma, full, load, maximum, store

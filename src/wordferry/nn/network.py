@@ -1,18 +1,22 @@
 """What the Transformer and the recurrent network share: embeddings, the output layer and the pointer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from wordferry.core.shape import Shape
+from wordferry.core.tokens import PAD
 from wordferry.core.weights import Weights
+from wordferry.nn.devices import DTYPES
 from wordferry.nn.packed import Packed
 from wordferry.simd.arrays import Array
 
 # Given a list, a pass appends each layer's attention to the source: (sentences, heads, length, source length).
 Seen = list[Tensor] | None
+Sentences = Sequence[Sequence[int]]
 
 
 class Decoder(Protocol):
@@ -28,7 +32,11 @@ class Decoder(Protocol):
 
 
 class Network(nn.Module):
-    """The layers' matrices may be cast to bfloat16; activations follow them, and all else stays float32."""
+    """The layers' matrices may be cast to bfloat16; activations follow them, and all else stays float32.
+
+    Attributes:
+        in_int8: training rounds the factors of its large products to int8.
+    """
 
     embedding: nn.Parameter
     pointer_gate: nn.Parameter  # weights, then a bias
@@ -38,19 +46,44 @@ class Network(nn.Module):
     def __init__(self, shape: Shape, dropout: float, deviation: float = 0.3) -> None:
         """`deviation` is that of the embeddings at the start, once they are scaled by sqrt(width)."""
         super().__init__()
-        self.shape, self.dropout = shape, dropout
+        self.shape, self.dropout, self.in_int8 = shape, dropout, False
         for name, size in shape.outer_shapes().items():
             weight = torch.randn(size) * (deviation * shape.width**-0.5) if len(size) == 2 else torch.zeros(size)
             self.register_parameter(name, nn.Parameter(weight))
         self.register_buffer("output_bias", torch.zeros(shape.vocabulary))
         self.register_buffer("is_output", torch.ones(shape.vocabulary, dtype=torch.bool))
 
-    def forward(self, source: Packed, target: Packed, seen: Seen = None) -> Tensor:
-        """The final state, (target.rows, width), after each token of `target`."""
+    def forward(self, source: Packed | None, target: Packed, seen: Seen = None) -> Tensor:
+        """The final state, (target.rows, width), after each token of `target`. Only an encoder has a `source`."""
         raise NotImplementedError
 
     def start(self, source: Packed) -> Decoder:
+        """Without an encoder, the decoder reads all of each source but its last token."""
         raise NotImplementedError
+
+    def predict(
+        self, sources: Sentences, inputs: Sentences, seen: Seen = None, dropout: float = 0.0
+    ) -> tuple[Tensor, Packed, Packed]:
+        """The final states after each token of `inputs`, then spare rows; and both as they were packed.
+
+        Without an encoder, a source and its inputs are read as one text. `dropout` blanks so many of the inputs.
+        """
+        device = self.embedding.device
+        source, target = Packed(sources, device), Packed(inputs, device)
+        whole = (
+            target
+            if self.shape.has_encoder
+            else Packed([[*a, *b] for a, b in zip(sources, inputs, strict=True)], device)
+        )
+        if dropout:
+            whole.ids = whole.ids.where(torch.rand(whole.rows, device=device) >= dropout, PAD)
+        if self.shape.has_encoder:
+            return self(source, target, seen), source, target
+        if not source.tokens:
+            return self(None, whole), source, target
+        rows = np.zeros(target.rows, np.int64)
+        rows[: target.tokens] = np.arange(target.tokens) + source.starts[1:].repeat(target.lengths)
+        return self(None, whole).index_select(0, torch.from_numpy(rows).to(device)), source, target
 
     @property
     def matrices(self) -> list[Tensor]:
@@ -78,9 +111,10 @@ class Network(nn.Module):
     def load(self, weights: Weights) -> None:
         self.load_state_dict({name: torch.from_numpy(weights[name]) for name in self.shape.weight_shapes()})
 
-    def cast_matrices(self, dtype: torch.dtype) -> None:
+    def set_precision(self, precision: str) -> None:
+        self.in_int8 = precision == "int8" and self.embedding.is_cpu
         for matrix in self.matrices:
-            matrix.data = matrix.data.to(dtype)
+            matrix.data = matrix.data.to(DTYPES[precision])
 
     def point(self, states: Tensor, attention: Tensor) -> tuple[Tensor, Tensor]:
         """Share each row's probability between the output layer and the source's tokens, as See et al. (2017) do.

@@ -10,9 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from wordferry.nn import kernels
+from wordferry.nn import int8, kernels
+from wordferry.nn.network import attention_weights
 from wordferry.nn.packed import Packed
-from wordferry.simd.arrays import LANES, Array, round_up
+from wordferry.nn.threads import as_array
+from wordferry.simd.arrays import LANES, round_up
+
+SHORT = 100  # tokens in a sentence; beyond about that, attention by blocks beats ours by rows
 
 
 def has_kernel(x: Tensor, width: int) -> bool:
@@ -24,9 +28,12 @@ def can_fuse(x: Tensor, width: int) -> bool:
     return x.requires_grad and has_kernel(x, width)
 
 
-def as_array(x: Tensor) -> Array:
-    x = x.detach().contiguous()
-    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
+def linear(x: Tensor, matrix: Tensor, bias: Tensor | None = None, in_int8: bool = False) -> Tensor:
+    """x @ matrix.T + bias."""
+    if not (in_int8 and torch.is_grad_enabled() and int8.fits(x, matrix)):
+        return functional.linear(x, matrix, None if bias is None else bias.to(x.dtype))
+    out = int8.Product.apply(x.contiguous(), matrix)
+    return out if bias is None else out + bias
 
 
 def add_norm(stream: Tensor, branch: Tensor, dropout: float, epsilon: float, centred: bool) -> tuple[Tensor, Tensor]:
@@ -112,6 +119,12 @@ def attend_padded(
     return functional.scaled_dot_product_attention(query, key, value, mask, is_causal=causal).transpose(1, 2).flatten(2)
 
 
+def padded_weights(queries: Tensor, memory: Tensor, heads: int, visible: Tensor) -> Tensor:
+    """The attention that `attend_padded` applies and does not show."""
+    query, key = (x.unflatten(2, (heads, -1)).transpose(1, 2).float() for x in (queries, memory.chunk(2, dim=2)[0]))
+    return attention_weights(query @ key.mT * query.shape[3] ** -0.5, visible)
+
+
 def attend(
     queries: Tensor,
     batch: Packed,
@@ -132,7 +145,7 @@ def attend(
         (batch.rows, width), zeros in the spare rows.
     """
     width = queries.shape[1] // (3 if memory is None else 1)
-    if can_fuse(queries, width // heads) and bias is None:
+    if can_fuse(queries, width // heads) and bias is None and source.tokens <= SHORT * len(source.lengths):
         return _Attend.apply(queries, memory, batch, source, width, heads, causal)
     if memory is None:
         queries, memory = queries.split([width, 2 * width], dim=1)
@@ -185,45 +198,58 @@ def output_loss(
     table: Tensor,
     bias: Tensor,
     gold: Tensor,
-    smoothing: float,
-    smoothed: int,
+    spread: Tensor,
+    consistency: float = 0.0,
     mix: tuple[Tensor, Tensor] | None = None,
+    in_int8: bool = False,
 ) -> Tensor:
     """The output layer and its mean cross-entropy.
 
-    The value is the plain cross-entropy, which is what a person wants to watch; the gradient is that of the
-    label-smoothed one.
+    The value is the plain cross-entropy, which is what a person wants to watch; the gradient also has the smoothing
+    and the consistency.
 
     Args:
         hidden: (rows, width); rows beyond those of `gold` are ignored.
         table, bias: (classes, width) and (classes,). The bias gets no gradient.
         gold: (tokens,) the right classes.
-        smoothed: the first so many classes share the probability `smoothing`.
+        spread: (classes,) the probability that label smoothing moves from the right class to each.
+        consistency: above 0, the two halves of `gold` are the same, and each token's distribution is pulled towards
+            its twin's with this weight (R-Drop; Liang et al., 2021).
         mix: each (tokens,), a factor for the right class's probability and a term to add to it.
     """
     if can_fuse(hidden, len(table)) and mix is None:
-        return _OutputLoss.apply(hidden, table, bias, gold, smoothing, smoothed)
+        matmul = int8.matmul if in_int8 and int8.fits(hidden, table) else torch.matmul
+        return _OutputLoss.apply(hidden, table, bias, gold, spread, consistency, matmul)
     log_probabilities = ((hidden[: len(gold)] @ table.T).float() + bias).log_softmax(1)
     right = log_probabilities.gather(1, gold[:, None])[:, 0]
     loss = -(right if mix is None else (mix[0] * right.exp() + mix[1] + 1e-30).log()).mean()
-    pull = smoothing * (-log_probabilities[:, :smoothed].mean() - loss)
+    pull = -(log_probabilities @ spread).mean() - spread.sum() * loss
+    if consistency:
+        twins = log_probabilities.detach().roll(len(gold) // 2, 0).exp()
+        pull = pull - consistency * (twins * log_probabilities).sum(1).mean()
     return loss + pull - pull.detach()
 
 
 class _OutputLoss(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, hidden: Tensor, table: Tensor, bias: Tensor, gold: Tensor, smoothing: float, smoothed: int
+        ctx: Any, hidden: Tensor, table: Tensor, bias: Tensor, gold: Tensor, spread: Tensor, pull: float, matmul: Any
     ) -> Tensor:
-        logits, losses = hidden @ table.T, torch.empty(len(gold))
+        logits, losses, tokens = matmul(hidden, table.T), torch.empty(len(gold)), len(gold)
         scratch = np.empty((torch.get_num_threads(), len(table)), np.float32)
-        given = as_array(logits[: len(gold)]), as_array(bias[None]), as_array(gold)
-        kernels.cross_entropy(len(scratch), *given, smoothing, smoothed, scratch, as_array(losses))
-        logits[len(gold) :] = 0
-        ctx.gradients, ctx.tokens = (logits @ table, logits.T @ hidden if ctx.needs_input_grad[1] else None), len(gold)
+        given = as_array(logits[:tokens]), as_array(torch.stack([bias, -spread])), as_array(gold)
+        kernels.cross_entropy(len(scratch), *given, 1 - float(spread.sum()), scratch, as_array(losses))
+        logits[tokens:] = 0
+        if pull:  # the twins' gradients differ by what their distributions do
+            first, second = logits[:tokens].chunk(2)
+            apart = first - second
+            first.add_(apart, alpha=pull)
+            second.sub_(apart, alpha=pull)
+        ctx.gradients = matmul(logits, table), matmul(logits.T, hidden) if ctx.needs_input_grad[1] else None
+        ctx.tokens = tokens
         return losses.mean()
 
     @staticmethod
     def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
         factor = float(d_loss) / ctx.tokens
-        return *(None if x is None else x * factor for x in ctx.gradients), None, None, None, None
+        return *(None if x is None else x * factor for x in ctx.gradients), None, None, None, None, None

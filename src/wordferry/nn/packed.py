@@ -27,6 +27,7 @@ class Packed:
         self.starts = np.concatenate([[0], self.lengths.cumsum()])
         self.tokens, self.longest = int(self.starts[-1]), int(self.lengths.max())
         self.rows = round_up(self.tokens, ROW_MULTIPLE)
+        self._is_even = self.tokens == self.longest * len(sentences)
         table = np.zeros((2, self.rows), np.int64)
         table[0, : self.tokens] = np.fromiter(chain.from_iterable(sentences), np.int64, self.tokens)
         table[1, : self.tokens] = np.arange(self.tokens) - self.starts[:-1].repeat(self.lengths)
@@ -48,11 +49,12 @@ class Packed:
 
     def pad(self, rows: Tensor) -> Tensor:
         """(rows, width) to (sentences, longest, width), with zeros for padding."""
+        if self._is_even:
+            return rows[: self.tokens].unflatten(0, self.is_token.shape)
         padded = rows.new_zeros(self.is_token.numel(), rows.shape[1]).index_copy(0, self._places, rows[: self.tokens])
         return padded.unflatten(0, self.is_token.shape)
 
     def unpad(self, padded: Tensor) -> Tensor:
         """The inverse of `pad`, with zeros in the spare rows."""
-        return torch.nn.functional.pad(
-            padded.flatten(0, 1).index_select(0, self._places), (0, 0, 0, self.rows - self.tokens)
-        )
+        rows = padded.flatten(0, 1) if self._is_even else padded.flatten(0, 1).index_select(0, self._places)
+        return torch.nn.functional.pad(rows, (0, 0, 0, self.rows - self.tokens))

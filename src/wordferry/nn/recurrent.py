@@ -54,14 +54,20 @@ class Recurrent(Network):
 
     @property
     def dtype(self) -> torch.dtype:
-        return self.context.dtype
+        return self.decoder.get_parameter("0.forward_state").dtype
 
-    def forward(self, source: Packed, target: Packed, seen: Seen = None) -> Tensor:
-        memory = self.encode(source)
-        return target.unpad(self.decode(target.padded_ids, memory, self.first_states(memory), seen)[0])
+    def forward(self, source: Packed | None, target: Packed, seen: Seen = None) -> Tensor:
+        memory = None if source is None else self.encode(source)
+        states = self.first_states(memory, len(target.lengths))
+        return target.unpad(self.decode(target.padded_ids, memory, states, seen)[0])
 
     def start(self, source: Packed) -> "_Decoder":
-        return _Decoder(self, self.encode(source))
+        if self.shape.has_encoder:
+            return _Decoder(self, memory := self.encode(source), self.first_states(memory, len(source.lengths)))
+        blank, prompts = self.first_states(None, 1), source.ids[: source.tokens].split(source.lengths.tolist())
+        each = [self.decode(ids[None, :-1], None, blank, None)[1] if len(ids) > 1 else blank for ids in prompts]
+        layers = zip(*each, strict=True)
+        return _Decoder(self, None, [tuple(torch.cat(x, 1) for x in zip(*layer, strict=True)) for layer in layers])
 
     def encode(self, source: Packed) -> Memory:
         shape, visible, (stream, x) = self.architecture, source.is_token, self._embed(source.padded_ids)
@@ -80,17 +86,18 @@ class Recurrent(Network):
         summary = torch.cat([output[sentences, last] for output in outputs.values()], dim=1)
         return Memory(x, functional.linear(x, self.keys) if shape.has_attention else x, visible, summary)
 
-    def first_states(self, memory: Memory) -> list[State]:
-        return [self._state(memory.summary)] * len(self.decoder)
+    def first_states(self, memory: Memory | None, sentences: int) -> list[State]:
+        first = memory.summary if memory else self.embedding.new_zeros(sentences, self.shape.width, dtype=self.dtype)
+        return [self._state(first)] * len(self.decoder)
 
-    def decode(self, ids: Tensor, memory: Memory, states: list[State], seen: Seen) -> tuple[Tensor, list[State]]:
+    def decode(self, ids: Tensor, memory: Memory | None, states: list[State], seen: Seen) -> tuple[Tensor, list[State]]:
         """The final states, (sentences, length, width), of (sentences, length) tokens, and each layer's next state."""
         (stream, x), after = self._embed(ids), []
         for number, (layer, state) in enumerate(zip(self.decoder, states, strict=True)):
             output, state = self._recur(layer, "forward", x, state)
             after.append(state)
             stream, x = self._join(stream, output)
-            if number == 0:
+            if number == 0 and memory:
                 stream, x = self._join(stream, functional.linear(self._attend(x, memory, seen), self.context))
         return x, after
 
@@ -139,11 +146,11 @@ class Recurrent(Network):
 
 
 class _Decoder:
-    def __init__(self, network: Recurrent, memory: Memory) -> None:
-        self._network, self._memory, self._states = network, memory, network.first_states(memory)
+    def __init__(self, network: Recurrent, memory: Memory | None, states: list[State]) -> None:
+        self._network, self._memory, self._states = network, memory, states
 
     def select(self, rows: Tensor) -> None:
-        self._memory = Memory(*(x.index_select(0, rows) for x in self._memory))
+        self._memory = self._memory and Memory(*(x.index_select(0, rows) for x in self._memory))
         self._states = [tuple(x.index_select(1, rows) for x in state) for state in self._states]
 
     def step(self, ids: Tensor, seen: Seen) -> Tensor:

@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from wordferry.simd.arrays import Array
 from wordferry.simd.compile import kernel, routine
 from wordferry.simd.vector import I8, I32, I64
 
@@ -21,6 +22,12 @@ _LIBRARY = ctypes.CDLL(str(next((Path(torch.__file__).parent / "lib").glob("*tor
 _PARALLEL_FOR = ctypes.cast(_LIBRARY.torch_parallel_for, ctypes.c_void_p).value
 _CALLBACK = ir.FunctionType(ir.VoidType(), [I64, I64, I8.as_pointer()])
 _SIGNATURE = ir.FunctionType(I32, [I64, I64, I64, _CALLBACK.as_pointer(), I8.as_pointer()])
+
+
+def as_array(x: torch.Tensor) -> Array:
+    """What a kernel takes for a tensor."""
+    x = x.detach().contiguous()
+    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
 
 
 def parallel_kernel(function: Callable[..., None]) -> Callable[..., None]:

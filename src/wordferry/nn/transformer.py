@@ -10,8 +10,9 @@ from torch.nn import functional
 
 from wordferry.core.architecture import Architecture
 from wordferry.nn import ops
-from wordferry.nn.network import Network, Seen, attention_weights
+from wordferry.nn.network import Decoder, Network, Seen
 from wordferry.nn.packed import Packed
+from wordferry.nn.stepwise import PromptedDecoder, SourceDecoder
 from wordferry.simd.arrays import Array
 
 # From a layer's number and its queries (for self-attention, also keys and values) to the attended rows.
@@ -32,7 +33,7 @@ class Transformer(Network):
         super().__init__(architecture, dropout, deviation=1.0 if architecture.positions == "sinusoid" else 0.3)
         self.architecture = architecture
         self.register_buffer("rotations", torch.from_numpy(architecture.rotations()), persistent=False)
-        self.encoder, self.decoder = (_Stack(architecture, name) for name in architecture.stacks)
+        self.encoder, self.decoder = _Stack(architecture, "encoder"), _Stack(architecture, "decoder")
 
     @property
     def matrices(self) -> list[Tensor]:
@@ -41,7 +42,7 @@ class Transformer(Network):
 
     @property
     def dtype(self) -> torch.dtype:
-        return self.encoder.get_parameter("0.self_qkv").dtype
+        return self.decoder.get_parameter("0.self_qkv").dtype
 
     @property
     def pads_sentences(self) -> bool:
@@ -65,8 +66,8 @@ class Transformer(Network):
             weights[name] = weights[name] + weights.pop(f"{name}{_UP}") @ weights.pop(f"{name}{_DOWN}")
         return weights
 
-    def start(self, source: Packed) -> "_Decoder":
-        return _Decoder(self, source)
+    def start(self, source: Packed) -> Decoder:
+        return SourceDecoder(self, source) if self.shape.has_encoder else PromptedDecoder(self, source)
 
     def encode(self, source: Packed) -> list[Tensor]:
         """Each decoder layer's keys and values of the source, (source.rows, 2 * heads * head_size)."""
@@ -77,25 +78,29 @@ class Transformer(Network):
             source.positions,
             lambda _, x: ops.attend(x, source, None, source, heads, False, bias),
         )
-        return [_linear(layer, "cross_kv", states) for layer in self.decoder]
+        return [self._linear(layer, "cross_kv", states) for layer in self.decoder]
 
-    def decode(self, ids: Tensor, positions: Tensor, own: Attention, cross: Attention) -> Tensor:
+    def decode(self, ids: Tensor, positions: Tensor, own: Attention, cross: Attention | None) -> Tensor:
         """The final states, (rows, width), of tokens `ids` at `positions`, each (rows,)."""
         states = self._run(self.decoder, ids, positions, own, cross)
         return states * self.architecture.output_scale if self.architecture.scale_output else states
 
-    def forward(self, source: Packed, target: Packed, seen: Seen = None) -> Tensor:
-        memory, heads = self.encode(source), self.architecture.heads
-        bias = self.decoder.attention_bias(0, target.longest)
+    def forward(self, source: Packed | None, target: Packed, seen: Seen = None) -> Tensor:
+        heads, bias = self.architecture.heads, self.decoder.attention_bias(0, target.longest)
+
+        def own(_: int, projected: Tensor) -> Tensor:
+            return ops.attend(projected, target, None, target, heads, True, bias)
+
+        if source is None:
+            return self.decode(target.ids, target.positions, own, None)
+        memory = self.encode(source)
 
         def cross(layer: int, queries: Tensor) -> Tensor:
             if seen is not None:
-                seen.append(_weights(target.pad(queries), source.pad(memory[layer]), heads, source.is_token))
+                seen.append(ops.padded_weights(target.pad(queries), source.pad(memory[layer]), heads, source.is_token))
             return ops.attend(queries, target, memory[layer], source, heads, False)
 
-        return self.decode(
-            target.ids, target.positions, lambda _, x: ops.attend(x, target, None, target, heads, True, bias), cross
-        )
+        return self.decode(target.ids, target.positions, own, cross)
 
     def _run(
         self, stack: "_Stack", ids: Tensor, positions: Tensor, own: Attention, cross: Attention | None = None
@@ -110,20 +115,34 @@ class Transformer(Network):
             projected = self._queries(layer, "self_qkv", x)
             if shape.positions == "rotary":
                 projected = ops.rotate(projected, self.rotations, positions)
-            stream, x = stack.join(stream, _linear(layer, "self_out", own(number, projected)), next(joins), dropout)
+            stream, x = stack.join(
+                stream, self._linear(layer, "self_out", own(number, projected)), next(joins), dropout
+            )
             if cross is not None:
                 attended = cross(number, self._queries(layer, "cross_query", x))
-                stream, x = stack.join(stream, _linear(layer, "cross_out", attended), next(joins), dropout)
-            inner = self._activate(_linear(layer, "ff_in", x))
-            stream, x = stack.join(stream, _linear(layer, "ff_out", inner), next(joins), dropout)
+                stream, x = stack.join(stream, self._linear(layer, "cross_out", attended), next(joins), dropout)
+            inner = self._activate(self._linear(layer, "ff_in", x))
+            stream, x = stack.join(stream, self._linear(layer, "ff_out", inner), next(joins), dropout)
         return x
 
+    def _linear(self, layer: Any, name: str, x: Tensor) -> Tensor:
+        out = ops.linear(x, layer[name], layer.get(f"{name}_bias"), self.in_int8)
+        if (down := layer.get(f"{name}{_DOWN}")) is None:
+            return out
+        return out.addmm(functional.linear(x, down), layer[f"{name}{_UP}"].T)
+
     def _queries(self, layer: nn.Module, name: str, x: Tensor) -> Tensor:
-        """Attention always divides by sqrt(head_size); undo that for a model that does not."""
-        shape, projected = self.architecture, _linear(layer, name, x)
+        """Attention always divides by sqrt(head_size); undo that for a model that does not.
+
+        Heads that share keys and values each get a copy.
+        """
+        shape, projected = self.architecture, self._linear(layer, name, x)
         if not shape.scale_attention:
             projected[:, : shape.heads * shape.head_size] *= shape.head_size**0.5
-        return projected
+        if shape.heads_per_key == 1:
+            return projected
+        queries, shared = projected.unflatten(1, (-1, shape.head_size)).tensor_split([shape.heads], dim=1)
+        return torch.cat([queries, shared.repeat_interleave(shape.heads_per_key, dim=1)], dim=1).flatten(1)
 
     def _activate(self, x: Tensor) -> Tensor:
         activation = _ACTIVATIONS[self.architecture.activation]
@@ -131,42 +150,6 @@ class Transformer(Network):
             gate, linear = x.chunk(2, dim=1)
             return activation(gate) * linear
         return x.relu_() if activation is torch.relu else activation(x)
-
-
-class _Decoder:
-    """Keeps keys and values as (rows, length, 2 * width), and copies them to reorder."""
-
-    def __init__(self, network: Transformer, source: Packed) -> None:
-        self._network, self._visible = network, source.is_token
-        self._memory = [source.pad(rows) for rows in network.encode(source)]
-        self._cache = [memory[:, :0] for memory in self._memory]
-
-    def select(self, rows: Tensor) -> None:
-        self._cache, self._memory = ([x.index_select(0, rows) for x in xs] for xs in (self._cache, self._memory))
-        self._visible = self._visible[rows]
-
-    def step(self, ids: Tensor, seen: Seen) -> Tensor:
-        position, heads = self._cache[0].shape[1], self._network.architecture.heads
-        bias = self._network.decoder.attention_bias(position, position + 1)
-
-        def own(layer: int, projected: Tensor) -> Tensor:
-            queries, new = projected[:, None].tensor_split([projected.shape[1] // 3], dim=2)
-            self._cache[layer] = torch.cat([self._cache[layer], new], dim=1)
-            return ops.attend_padded(queries, self._cache[layer], heads, None, bias=bias)[:, 0]
-
-        def cross(layer: int, queries: Tensor) -> Tensor:
-            given = queries[:, None], self._memory[layer], heads, self._visible
-            if seen is not None:
-                seen.append(_weights(*given))
-            return ops.attend_padded(*given)[:, 0]
-
-        return self._network.decode(ids, torch.full_like(ids, position), own, cross)
-
-
-def _weights(queries: Tensor, memory: Tensor, heads: int, visible: Tensor) -> Tensor:
-    """The attention that `ops.attend_padded` applies and does not show."""
-    query, key = (x.unflatten(2, (heads, -1)).transpose(1, 2).float() for x in (queries, memory.chunk(2, dim=2)[0]))
-    return attention_weights(query @ key.mT * query.shape[3] ** -0.5, visible)
 
 
 class _Stack(nn.ModuleList):
@@ -181,9 +164,11 @@ class _Stack(nn.ModuleList):
         shapes = architecture.layer_shapes(name).items()
         super().__init__(
             nn.ParameterDict({key: _initial(key, shape) for key, shape in shapes})
-            for _ in range(architecture.stacks[name])
+            for _ in range(architecture.stacks.get(name, 0))
         )
         self.architecture, self.name = architecture, name
+        if not len(self):
+            return
         for key, shape in architecture.stack_shapes(name).items():
             self.register_parameter(key, _initial(key, shape))
         if architecture.positions == "sinusoid":
@@ -201,20 +186,17 @@ class _Stack(nn.ModuleList):
         return x if shape.norm_position == "post" else stream, x
 
     def attention_bias(self, first: int, end: int) -> Tensor | None:
-        """(heads, end - first, end), to add to the scores of the queries from position `first` on."""
-        if self.architecture.positions != "relative":
+        """(heads or 1, end - first, end), to add to the scores of the queries from position `first` on."""
+        shape, device = self.architecture, next(self.parameters()).device
+        is_banded = self.name == "decoder" and 0 < shape.band < end
+        if not (is_banded or shape.positions == "relative"):
             return None
-        ahead = torch.arange(end) - torch.arange(first, end)[:, None]
-        buckets = torch.from_numpy(self.architecture.buckets(self.name))[ahead + self.architecture.max_length - 1]
-        return self.relative_bias[buckets.to(self.relative_bias.device)].permute(2, 0, 1)
-
-
-def _linear(layer: Any, name: str, x: Tensor) -> Tensor:
-    bias = layer.get(f"{name}_bias")
-    out = functional.linear(x, layer[name], None if bias is None else bias.to(x.dtype))
-    if (down := layer.get(f"{name}{_DOWN}")) is None:
-        return out
-    return out.addmm(functional.linear(x, down), layer[f"{name}{_UP}"].T)
+        ahead = torch.arange(end, device=device) - torch.arange(first, end, device=device)[:, None]
+        bias = torch.zeros(1, *ahead.shape, device=device)
+        if shape.positions == "relative":
+            buckets = torch.from_numpy(shape.buckets(self.name)).to(device)
+            bias = self.relative_bias[buckets[ahead + shape.max_length - 1]].permute(2, 0, 1)
+        return bias.masked_fill(ahead <= -shape.band, -torch.inf) if is_banded else bias
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:

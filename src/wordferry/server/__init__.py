@@ -64,7 +64,7 @@ def serve(
     listen(host, port).close()  # fail now; but let nobody connect, and wait, while the models load
     with ExitStack() as stack:
         store = stack.enter_context(open_store(Path(files) if files else None, bounds))
-        loaded = {str(name): load(name, device=device, threads=threads) for name in names}
+        loaded = {str(name): load(name, task="translate", device=device, threads=threads) for name in names}
         catalogue = Catalogue(loaded, source, target)
         lanes = stack.enter_context(Lanes(checked_threads(threads) or usable_cores(), bounds))
         service = Service(catalogue, lanes, store, known_keys, bounds, beam, url)

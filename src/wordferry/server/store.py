@@ -68,12 +68,13 @@ def open_store(folder: Path | None, limits: Limits) -> Iterator[Store]:
             folder.mkdir(0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
         store, closing = Store(folder, limits), threading.Event()
-        stack.callback(closing.set)
 
         def sweep() -> None:
             while not closing.is_set():
                 store.sweep()
                 closing.wait(min(_SWEEP_SECONDS, limits.file_seconds))
 
-        threading.Thread(target=sweep, daemon=True).start()
+        (sweeper := threading.Thread(target=sweep, daemon=True)).start()
+        stack.callback(sweeper.join)  # before the folder goes
+        stack.callback(closing.set)
         yield store

@@ -81,8 +81,10 @@ def mix(
         store(out, row, column + i + LANES, b)
         store(out, row, column + i + 2 * LANES, c)
         store(out, row, column + i + 3 * LANES, d)
-    for i in range(wide, size, LANES):
-        a = full(0)
+    for i in range(wide, size, 2 * LANES):
+        a, b, other = full(0), full(0), min(i + LANES, size - LANES)  # an odd last vector is done twice
         for j in range(np.uint64(len(slots))):
             a = fma(weights[j], load(values, slots[j], value_column + i), a)
+            b = fma(weights[j], load(values, slots[j], value_column + other), b)
         store(out, row, column + i, a)
+        store(out, row, column + other, b)

@@ -134,6 +134,14 @@ def _exp(b: Any, x: Any) -> Any:
     return b.fmul(value, b.bitcast(exponent, FLOATS))
 
 
+def _hadamard(b: Any, x: Any) -> Any:
+    """The product with Sylvester's matrix of order 16."""
+    for run in (1, 2, 4, 8):
+        signs = FLOATS([-1.0 if lane & run else 1.0 for lane in range(LANES)])
+        x = multiply_add(b, x, signs, shuffle(b, x, x, [lane ^ run for lane in range(LANES)]))
+    return x
+
+
 def _lanes_above(b: Any, x: Any, y: Any) -> Any:
     return b.zext(b.bitcast(b.fcmp_ordered(">", x, y), I16), I64)
 
@@ -146,6 +154,8 @@ _define_operator((operator.truediv,), _binary(lambda b, x, y: b.fdiv(x, y)))
 full = _unary(lambda b, x: x)
 exp = _unary(_exp)
 magnitude = _unary(lambda b, x: call(b, f"llvm.fabs.v{LANES}f32", FLOATS, x))
+hadamard = _unary(_hadamard)
+nearest = _unary(lambda b, x: call(b, f"llvm.rint.v{LANES}f32", FLOATS, x))
 swap_pairs = _unary(lambda b, x: shuffle(b, x, x, [lane ^ 1 for lane in range(LANES)]))
 total = _unary(lambda b, x: _fold(b, x, b.fadd), types.float32)
 peak = _unary(lambda b, x: _fold(b, x, lambda p, q: larger(b, p, q)), types.float32)
@@ -190,6 +200,19 @@ def random_mask(_: Any, index: Any, rate: Any) -> Any:
 
 
 @intrinsic
+def dither(_: Any, seed: Any, row: Any, column: Any) -> Any:
+    """Noise just within ±0.5 for 16 columns of a row. Roberts's R2 sequence spreads it evenly along both axes."""
+
+    def generate(context: Any, b: Any, _: Any, values: Any) -> Any:
+        start, down, across = (b.trunc(value, I32) for value in values)
+        first = b.add(b.mul(b.add(start, down), I32(0xC13FA9A9)), b.mul(across, I32(0x91E10DA5)))
+        bits = b.add(splat(b, first), INTS([lane * 0x91E10DA5 % 2**32 for lane in range(LANES)]))
+        return b.fmul(b.sitofp(bits, FLOATS), floats(0.9999 * 2.0**-32))
+
+    return VECTOR(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
 def load(_: Any, array: Any, row: Any, column: Any) -> Any:
     """array[row, column : column + 16], from float32, bfloat16 or signed integers."""
 
@@ -217,6 +240,19 @@ def store(_: Any, array: Any, row: Any, column: Any, vector: Any) -> Any:
         b.store(value, address(context, b, array, *values[:3]), align=1)
 
     return types.void(array, types.int64, types.int64, VECTOR), generate
+
+
+@intrinsic
+def store_interleaved(_: Any, array: Any, row: Any, column: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Set 64 int8 from array[row, column] on to a[0], b[0], c[0], d[0], a[1] and so on, which are whole numbers."""
+
+    def generate(context: Any, b: Any, _: Any, values: Any) -> None:
+        word = ints(0)
+        for place, value in enumerate(values[3:]):
+            word = b.or_(word, b.shl(b.and_(b.fptosi(value, INTS), ints(255)), ints(8 * place)))
+        b.store(word, b.bitcast(address(context, b, array, *values[:3]), INTS.as_pointer()), align=1)
+
+    return types.void(array, types.int64, types.int64, VECTOR, VECTOR, VECTOR, VECTOR), generate
 
 
 @intrinsic

@@ -18,5 +18,5 @@ class Codec(Protocol):
         ...
 
     def decode(self, ids: Sequence[int]) -> str:
-        """The text of the ids, on one line and without control tokens."""
+        """The text of the ids, without control tokens."""
         ...

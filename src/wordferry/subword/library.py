@@ -55,4 +55,4 @@ class LibraryTokenizer:
         return (self._backend.id_to_token(token) or "").replace("\u2581", " ").replace("\u0120", " ")
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._backend.decode(ids).replace("\n", " ").replace("\r", " ")
+        return self._backend.decode(ids)

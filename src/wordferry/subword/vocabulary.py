@@ -43,11 +43,14 @@ def count_bpe_runs(texts: Iterable[str]) -> tuple[Counter[str], Any, Any]:
     return runs, normalizer, splitter
 
 
-def learn_tokenizer(texts: Iterable[str], size: int, min_count: int = 2, given: Sequence[str] = ()) -> Tokenizer:
+def learn_tokenizer(
+    texts: Iterable[str], size: int, min_count: int = 2, given: Sequence[str] = (), merges: bool = True
+) -> Tokenizer:
     """Learn at most `size` pieces, `RESERVED` ones and `given` included; fewer if the texts have too few that recur.
 
     Args:
         given: tags; and single characters, each also after a space.
+        merges: False leaves each character a piece of its own.
     """
     runs, normalizer, splitter = count_bpe_runs(texts)
     characters: Counter[str] = Counter()
@@ -59,18 +62,18 @@ def learn_tokenizer(texts: Iterable[str], size: int, min_count: int = 2, given: 
     pieces = dict.fromkeys([*CONTROL_PIECES, *BYTE_PIECES, *given, " "])
     # Chinese characters alone could fill a small vocabulary, and leave the other language spelled by the letter.
     pieces |= dict.fromkeys(alphabet[: max(size - len(pieces), 0) // 2])
-    merges = [(" ", piece[1:]) for piece in given if piece[0] == " "]
-    for left, right in learn_merges(runs.items(), min_count):
+    made = [(" ", piece[1:]) for piece in given if piece[0] == " "]
+    for left, right in learn_merges(runs.items(), min_count) if merges else ():
         if len(pieces) >= size:
             break
         if left in pieces and right in pieces:
-            merges.append((left, right))
+            made.append((left, right))
             pieces[left + right] = None
     left_out = [character for character in alphabet if character not in pieces]
     pieces |= dict.fromkeys(left_out[: max(size - len(pieces), 0)])
 
     vocabulary = {piece: number for number, piece in enumerate(pieces)}
-    built = tokenizers.Tokenizer(models.BPE(vocabulary, merges, byte_fallback=True))
+    built = tokenizers.Tokenizer(models.BPE(vocabulary, made, byte_fallback=True))
     built.normalizer, built.pre_tokenizer = normalizer, splitter
     built.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", left=1)])
     return Tokenizer(built.to_str())

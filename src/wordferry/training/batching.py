@@ -7,6 +7,12 @@ import numpy as np
 from wordferry.simd.arrays import Array
 
 
+def shares(counts: Sequence[int], temperature: float) -> list[float]:
+    """How much of the training each group of so many examples gets."""
+    weights = np.array(counts) ** (1 / temperature)
+    return (weights / weights.sum()).tolist()
+
+
 def balanced_epoch(counts: Sequence[int], shares: Sequence[float], random: np.random.Generator) -> Array:
     """The examples of one epoch, from groups that lie end to end, each with its share of them.
 

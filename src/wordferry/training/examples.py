@@ -43,7 +43,7 @@ class TokenPairs:
         self.lengths = np.frombuffer(lengths, np.int16).reshape(-1, 2)
         self._ends = self.lengths.sum(axis=1).cumsum()
 
-    def take(self, examples: list[int]) -> tuple[list[list[int]], list[list[int]]]:
+    def take(self, examples: list[int], random: np.random.Generator) -> tuple[list[list[int]], list[list[int]]]:
         """Their sources and their targets."""
         sources, targets = [], []
         for end, (source, target) in zip(self._ends[examples].tolist(), self.lengths[examples].tolist(), strict=True):
@@ -51,3 +51,17 @@ class TokenPairs:
             sources.append(ids[:source])
             targets.append(ids[source:])
         return sources, targets
+
+
+class TokenWindows(TokenPairs):
+    """One text, where each source is the last token of the target before it. Every use of a window shifts it anew."""
+
+    def take(self, examples: list[int], random: np.random.Generator) -> tuple[list[list[int]], list[list[int]]]:
+        size, windows = int(self.lengths[0, 1]), []
+        for example in examples:
+            first = min(example, max(len(self.lengths) - 2, 0))
+            sources, targets = super().take([*range(first, min(first + 2, len(self.lengths)))], random)
+            ids = sources[0] + list(chain(*targets))
+            start = int(random.integers(len(ids) - size))
+            windows.append(ids[start : start + size + 1])
+        return [ids[:1] for ids in windows], [ids[1:] for ids in windows]

@@ -7,8 +7,8 @@ import time
 import torch
 
 from wordferry.core.machine import usable_cores
+from wordferry.nn.devices import DTYPES
 
-DTYPES = {"bf16": torch.bfloat16, "fp32": torch.float32}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 

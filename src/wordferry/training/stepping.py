@@ -40,8 +40,8 @@ class Objective(Protocol):
         """The examples to go through next."""
         ...
 
-    def loss(self, examples: list[int], random: np.random.Generator) -> Tensor:
-        """The mean over the tokens of a batch. `random` is the same for all the members of a team."""
+    def loss(self, examples: list[int], own: slice, random: np.random.Generator) -> Tensor:
+        """The mean over the tokens of examples[own]. All the members of a team have the same batch and `random`."""
         ...
 
     def validate(self) -> dict[str, float]:
@@ -106,10 +106,10 @@ class Stepper:
             random = np.random.default_rng([self._settings.seed, 1, self._run.steps, number])
             generator = torch.default_generator if team.device.type == "cpu" else torch
             generator.manual_seed(int(random.integers(2**31)) + team.rank)
-            if own := batch[team.rank :: team.size]:
+            if own := batch[part := slice(team.rank, None, team.size)]:
                 try:
                     with memory_errors():
-                        loss = objective.loss(own, random) * (int(objective.counts[own].sum()) / tokens)
+                        loss = objective.loss(batch, part, random) * (int(objective.counts[own].sum()) / tokens)
                         loss.backward()
                         total += loss.item()
                 except MemoryError:

@@ -1,70 +1,31 @@
-"""Fit a trained model to the corpus that it is to be fine-tuned on: its settings, vocabulary and weights."""
+"""Fit a trained model to the corpus that it is to be fine-tuned on: its vocabulary and weights."""
 
 import json
 import math
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from wordferry.bundle.config import CASING, LANGUAGES, LEXICON, ModelConfig, Side
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import SettingsError
-from wordferry.core.generation import Search, Tag
-from wordferry.core.settings import Settings, settings_from
+from wordferry.core.generation import Tag
+from wordferry.core.settings import Settings
 from wordferry.core.spool import sample
-from wordferry.core.weights import Weights
 from wordferry.corpus import Corpus
 from wordferry.simd.arrays import Array
 from wordferry.subword import extending
 from wordferry.subword.extending import Extension, Wish
 from wordferry.subword.tokenizer import tag_piece
-from wordferry.tasks.translate import planner
+from wordferry.tasks.learning import planner
+from wordferry.tasks.learning.task import Blueprint
 from wordferry.tasks.translate.new_languages import NewLanguages
 from wordferry.tasks.translate.vocabularies import SUBWORD_PAIRS
 from wordferry.text.preparation import Preparation, Steps, learn_casing
 
-_RATE_SHARE = 0.5  # of the rate at which our own model would be trained from the start
-_RELATIVE_RATE = 1e-3
-_LORA_RATE = 2.5  # divided by the width
 
-
-def inherited(base: ModelConfig, given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given`, and the settings that follow from the model."""
-    fixed = {f"model.{key}": x for key, x in base.model.model_dump().items()}
-    fixed |= {f"text.{key}": x for key, x in base.text.items() if key != "min_count"}
-    fixed |= {} if base.generation.stand_ins else {"data.copying_share": 0.0}
-    asked = {key: x for key, x in given.items() if key != "model.vocabulary"}
-    if settings_from(fixed | dict(given)).model.vocabulary < base.model.vocabulary:  # it may grow, but not shrink
-        asked = dict(given)
-    theirs, ours = settings_from(fixed).flat(), settings_from(fixed | asked).flat()
-    for key in asked:
-        is_fixed = key in fixed or (key.startswith("text.") and key != "text.min_count")
-        if is_fixed and ours[key] != theirs[key]:
-            raise SettingsError(f"Setting {key} is {theirs[key]} in the model of --from, for good. Leave it out.")
-    return {f"search.{key}": getattr(base.generation, key) for key in Search.model_fields} | asked | fixed
-
-
-def tuning_settings(base: ModelFolder, given: Mapping[str, Any], corpus: float, effort: planner.Effort) -> Settings:
-    """`planner.choose_settings`, with smaller steps. `given` holds what is `inherited`."""
-    training, is_ours = planner.choose_settings(given, corpus, effort).training, _is_ours(base.config)
-    values: dict[str, Any] = {"weight_decay": 0.0, "learning_rate": training.learning_rate * _RATE_SHARE}
-    if training.lora_rank or not is_ours:
-        rate = _LORA_RATE / base.config.model.width if training.lora_rank else _RELATIVE_RATE
-        values |= {"optimizer": "adam", "relative_rate": True, "learning_rate": rate}
-    values["learning_rate"] = float(f"{values['learning_rate']:.2g}")
-    values |= {} if is_ours else {"label_smoothing": 0.0, "lexicon": False}
-    return planner.choose_settings({f"training.{key}": x for key, x in values.items()} | dict(given), corpus, effort)
-
-
-def _is_ours(config: ModelConfig) -> bool:
-    return config.target.tokenizer_kind != "published"
-
-
-def adapt(
-    base: ModelFolder, corpora: Sequence[Corpus], settings: Settings
-) -> tuple[ModelConfig, dict[str, bytes], Weights]:
+def adapt(base: ModelFolder, corpora: Sequence[Corpus], settings: Settings) -> Blueprint:
     """The model with pieces for the corpora's new characters and tags for their new languages."""
     old, files = base.config, base.files()
     languages = NewLanguages(old, corpora)
@@ -104,9 +65,8 @@ def adapt(
         files[LANGUAGES] = json.dumps(counts).encode()
     if languages.has_new:
         files.pop(LEXICON, None)
-    run = {"tuned_from": old.run.get("origin") or old.run.get("hash"), "new_tokens": len(parts)}
-    run |= {"has_new_language": languages.has_new} | {key: old.run[key] for key in old.run.keys() & {"licence"}}
-    return config.model_copy(update={"run": run}), files, _Grown(base, rows, parts)
+    run = {"new_tokens": len(parts), "has_new_language": languages.has_new}
+    return Blueprint(config.model_copy(update={"run": run}), files, _Grown(base, rows, parts))
 
 
 def _extensions(
@@ -121,7 +81,7 @@ def _extensions(
     ]
     stored, most = [files[side.tokenizer].decode() for side in sides], int(6 * math.sqrt(planner.corpus_tokens(pairs)))
     most = max(most, 100)
-    if not _is_ours(config):  # the two share their ids
+    if config.is_published:  # the two share their ids
         characters = list(dict.fromkeys(chain(*map(extending.unknown_characters, stored, texts))))
         for_source, for_target = (extending.extend_published(one, tags, characters) for one in stored)
         return for_source, for_target

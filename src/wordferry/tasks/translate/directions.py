@@ -1,19 +1,17 @@
 """From the corpora as read to the clean pairs of each direction, with an account of every pair."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 from wordferry.core.errors import InputError
 from wordferry.core.progress import Progress, counted
 from wordferry.core.settings import DataSettings
 from wordferry.core.spool import spooled
-from wordferry.corpus import Corpus, Pair, clean, hold_out
-from wordferry.corpus.cleaning import distinct
-from wordferry.corpus.splitting import random_split, sentence_key
+from wordferry.corpus import Corpus, clean
+from wordferry.corpus.cleaning import with_more
+from wordferry.corpus.splitting import sentence_key, set_aside
 from wordferry.text.languages import same_language
 
-HELD_OUT_SHARE = 0.05
 _REASONS = {
     "empty": "with an empty side",
     "too_long": "over data.max_characters",
@@ -85,11 +83,7 @@ def _clean(corpus: Corpus, settings: DataSettings, purpose: str, progress: Progr
 
 
 def _hold_out(corpus: Corpus, settings: DataSettings, progress: Progress) -> tuple[Corpus, Corpus]:
-    count, seed = len(corpus.pairs), settings.split_seed
-    if settings.valid_share:
-        kept, held = random_split(corpus.pairs, int(settings.valid_share * count), seed)
-    else:
-        kept, held = hold_out(corpus.pairs, min(settings.valid_pairs, int(HELD_OUT_SHARE * count)), seed)
+    kept, held = set_aside(corpus.pairs, settings)
     progress.say(f"Held out {counted(len(held), 'pair')} for validation, and left {len(kept):,} for training.")
     return corpus.with_pairs(kept), corpus.with_pairs(held)
 
@@ -116,10 +110,6 @@ def _joined(corpora: Sequence[Corpus]) -> list[Corpus]:
         earlier = joined.get(corpus.languages)
         joined[corpus.languages] = with_more(earlier, corpus.pairs) if earlier else corpus
     return list(joined.values())
-
-
-def with_more(corpus: Corpus, pairs: Iterable[Pair]) -> Corpus:
-    return corpus.with_pairs(distinct(spooled(chain(corpus.pairs, pairs))))
 
 
 def _sources(corpora: Sequence[Corpus]) -> set[str]:

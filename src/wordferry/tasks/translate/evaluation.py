@@ -10,7 +10,8 @@ from wordferry.core.errors import WordferryWarning
 from wordferry.core.progress import counted
 from wordferry.corpus import Corpus
 from wordferry.metrics import score_texts
-from wordferry.tasks.translate.reports import Evaluation, Sample
+from wordferry.tasks.learning.report import Sample
+from wordferry.tasks.translate.reports import Evaluation
 from wordferry.tasks.translate.translator import Translator
 
 

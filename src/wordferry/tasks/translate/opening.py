@@ -4,17 +4,35 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wordferry.backends import open_backend
+from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import SettingsError
 from wordferry.tasks.translate.passes import Passes
 from wordferry.tasks.translate.translator import Translator
 
 
-def open_translator(
+def view(folder: ModelFolder) -> ModelConfig:
+    if folder.config.task != "translate":
+        raise folder.not_for("translate")
+    return folder.config
+
+
+def open_model(
     folders: Sequence[ModelFolder], device: str, threads: int | None, settings: Mapping[str, Any] | None = None
 ) -> Translator:
+    passes = open_passes(view(first := folders[0]), folders, device, threads, settings)
+    return Translator(passes, first.token_counts() if first.config.needs_token_counts else {}, first.lexicon)
+
+
+def open_passes(
+    config: ModelConfig,
+    folders: Sequence[ModelFolder],
+    device: str,
+    threads: int | None,
+    settings: Mapping[str, Any] | None,
+) -> Passes:
     """Several folders make an ensemble, with the first one's languages and search."""
-    first, config = folders[0], folders[0].config
+    first = folders[0]
     if settings:
         from wordferry.core.settings import search_settings
 
@@ -30,8 +48,7 @@ def open_translator(
 
         backend, longest = EnsembleBackend([backend, *others]), min(x.config.model.max_length for x in folders)
         config = config.model_copy(update={"model": config.model.model_copy(update={"max_length": longest})})
-    passes = Passes(config, first.source_tokenizer, first.target_tokenizer, backend)
-    return Translator(passes, first.token_counts() if config.needs_token_counts else {}, first.lexicon)
+    return Passes(config, first.source_tokenizer, first.target_tokenizer, backend)
 
 
 def _check_alike(first: ModelFolder, other: ModelFolder) -> None:

@@ -26,6 +26,8 @@ class Passes:
     def __init__(self, config: ModelConfig, source: Codec, target: Codec, backend: Backend) -> None:
         self.config, self.source, self.target, self.backend = config, source, target, backend
         self._longest, self.tokens_of = config.model.max_length // 2, cache(self._tokens_of)  # a target may be longer
+        if config.task == "summarize":
+            self._longest = self.room(config.generation.always) - 1
         has_unknown = config.target.tokenizer_kind == "words"
         self._replaces_unknown = has_unknown and config.generation.replace_unknown and config.model.has_attention
         self._zeros = [token for zeros in ("0", "00", "000") for token in self.tokens_of(zeros)]
@@ -89,7 +91,7 @@ class Passes:
         layout: list[str | int] = []
         lines, done = (line for found in _LINE.finditer(text) for line in stripped(text, *found.span())), 0
         for start, end in (part for line in lines for part in split_long(text, *line, self.fill)):
-            if ids := self.source.encode(part := text[start:end])[: 2 * self._longest - len(tag.source) - 1]:
+            if ids := self.source.encode(part := text[start:end])[: self.room(tag) - 1]:
                 layout += text[done:start], self._add(ids, [word for word in wanted if word in part], tag, tasks)
                 done = end
         return [*layout, text[done:]]
@@ -97,9 +99,10 @@ class Passes:
     def _add(self, ids: list[int], wanted: Sequence[str], tag: Tag, tasks: list[Task]) -> int:
         rules = self.config.generation
         limit = rules.max_length or 3 * len(ids) + rules.min_length + 12
+        least = min(rules.min_length, len(ids) // 2) if self.config.task == "summarize" else rules.min_length
         groups = [tokens for word in wanted if (tokens := self.tokens_of(word))] if wanted else ()
         room = self.config.model.max_length - len(tag.target)
-        tasks.append(Task([*tag.source, *ids, rules.end_token], min(limit, room), groups))
+        tasks.append(Task([*tag.source, *ids, rules.end_token], min(limit, room), groups, least))
         return len(tasks) - 1
 
     def _search(self, tasks: list[Task], tag: Tag, options: Options) -> Iterable[tuple[int, list[Hypothesis]]]:
@@ -115,7 +118,7 @@ class Passes:
     def _texts(self, hypotheses: list[Hypothesis]) -> list[Translation]:
         return [
             Translation(
-                text := self.target.decode(tokens).strip(),
+                text := self.target.decode(tokens).strip().replace("\n", " ").replace("\r", " "),
                 score,
                 _FLAGS[is_cut + 2 * has_looped],
                 token_scores and self._certainty(text, tokens, token_scores),

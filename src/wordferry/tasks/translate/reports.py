@@ -1,9 +1,11 @@
-"""What evaluation and training give back."""
+"""What evaluation gives back."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wordferry.metrics import Scores
+
+_LEAST_BLEU = 2.0  # below this it is chance
 
 
 class Likelihood(NamedTuple):
@@ -27,25 +29,24 @@ class Evaluation(Scores):
     def figures(self) -> dict[str, float | None]:
         return {name: getattr(self, name) for name in ("bleu", "chrf", "perplexity", "accuracy")}
 
+    @property
+    def merit(self) -> float:
+        return self.chrf
 
-class Sample(NamedTuple):
-    source: str
-    translation: str
-    reference: str
+    @property
+    def summary(self) -> str:
+        return f"BLEU {self.bleu:.2f} and chrF {self.chrf:.2f}"
 
+    def is_worse_than(self, other: "Evaluation") -> bool:
+        return self.chrf < other.chrf or (self.bleu < other.bleu and other.bleu > _LEAST_BLEU)
 
-@dataclass(frozen=True)
-class TrainingReport:
-    scores: Evaluation
-    scored_on: str
-    samples: list[Sample]
-    steps: int
-    seconds: float
-    interrupted: bool
-    hash: str
-    languages: tuple[str | None, str | None]
-    """Of the first direction that was trained."""
-    before: Evaluation | None = None
-    """The scores of the model that was fine-tuned."""
-    kept: str = "last"
-    """Which weights were saved: the "last", the "best" in validation, or those at the "start"."""
+    def table(self) -> list[str]:
+        lines = super().table()
+        if self.perplexity is not None:
+            lines += [f"perplexity {self.perplexity:6.2f}", f"accuracy   {self.accuracy:6.3f}"]
+        if self.directions:
+            lines += ["", "Those are the means of:", f"{'':<12}   BLEU   chrF perplexity accuracy"]
+        for name, part in self.directions.items():
+            likelihood = f" {part.perplexity:10.2f} {part.accuracy:8.3f}" if part.perplexity else ""
+            lines.append(f"{name:<12} {part.bleu:6.2f} {part.chrf:6.2f}{likelihood}")
+        return lines

@@ -16,10 +16,10 @@ from wordferry.core.spool import spooled
 from wordferry.corpus import Corpus, Pair, clean
 from wordferry.corpus.splitting import sentence_key
 from wordferry.nn.devices import find_device
-from wordferry.tasks.translate.job import Job
-from wordferry.tasks.translate.opening import open_translator
-from wordferry.tasks.translate.plan import make_plan
-from wordferry.tasks.translate.train import run
+from wordferry.tasks.learning.job import Job
+from wordferry.tasks.learning.plan import make_plan
+from wordferry.tasks.learning.train import run
+from wordferry.tasks.translate.opening import open_model
 from wordferry.tasks.translate.translator import Translator
 
 # The most of the time that is left, for each step.
@@ -36,7 +36,7 @@ def with_synthetic_pairs(job: Job) -> Job:
     made: Sequence[Pair] = []
     if request.teacher:
         request.progress.say("The teacher translates the sources.")
-        teacher = open_translator([request.teacher], str(find_device(request.device)), request.threads)
+        teacher = open_model([request.teacher], str(find_device(request.device)), request.threads)
         texts = spooled(chain(sources, (source for source, _ in corpus.pairs)))
         made = _translated(job, teacher, corpus, texts, job.valid, data, _TEACHER_SHARE)
     if targets:

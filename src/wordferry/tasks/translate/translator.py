@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
@@ -17,19 +16,20 @@ from wordferry.tasks.translate.guard.texts import translate_texts
 from wordferry.tasks.translate.languages import choose, tag_for
 from wordferry.tasks.translate.review import Tally
 from wordferry.tasks.translate.routes import Router
+from wordferry.text.checking import check_strings
 
 if TYPE_CHECKING:
     from wordferry.bundle.lexicon import Lexicon
     from wordferry.core.generation import Tag
     from wordferry.simd.arrays import Array
+    from wordferry.tasks.learning.report import TrainingReport
     from wordferry.tasks.translate.attention import Attention
     from wordferry.tasks.translate.passes import Passes
-    from wordferry.tasks.translate.reports import Likelihood, TrainingReport
+    from wordferry.tasks.translate.reports import Likelihood
     from wordferry.tasks.translate.translation import Translation
     from wordferry.text.glossary import Glossary
 
 TEXTS_AT_ONCE = 4096  # bounds the memory of ids and hypotheses
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Options(TypedDict, total=False):
@@ -61,6 +61,8 @@ class Translator:
         config: its languages, its size and how it was trained.
         report: the scores and sample translations of its training, if `wordferry.train` returned it.
     """
+
+    task = "translate"
 
     def __init__(
         self,
@@ -178,7 +180,5 @@ def _only_strings(texts: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except (TypeError, AttributeError, UnicodeError):
-        for number, text in enumerate(texts, 1):
-            if not isinstance(text, str) or _SURROGATE.search(text):
-                raise InputError(f"Text {number} is not a valid Unicode string: {text!r:.60}.") from None
+        check_strings(texts)
         raise

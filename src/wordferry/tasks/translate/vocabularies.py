@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-import numpy as np
-
 from wordferry.bundle.config import CASING, SOURCE_TOKENIZER, TOKENIZER, Side
 from wordferry.core.errors import SettingsError
 from wordferry.core.generation import Tag
@@ -19,6 +17,7 @@ from wordferry.subword.words import WordTokenizer, learn_words
 from wordferry.tasks.translate.stand_ins import PIECES
 from wordferry.text.languages import base_language
 from wordferry.text.preparation import INDIC, Preparation, Steps, learn_casing
+from wordferry.training.batching import shares
 
 _WORD_PAIRS = 1_000_000
 SUBWORD_PAIRS = 100_000  # more would cost time and change only rare pieces
@@ -32,12 +31,6 @@ class Vocabularies:
     tags: dict[str, Tag]  # of each target language, in a model of several directions
 
 
-def shares(corpora: Sequence[Corpus], temperature: float) -> list[float]:
-    """How much of the training each corpus gets."""
-    weights = np.array([len(corpus.pairs) for corpus in corpora]) ** (1 / temperature)
-    return (weights / weights.sum()).tolist()
-
-
 def learn_vocabularies(corpora: Sequence[Corpus], settings: Settings) -> Vocabularies:
     text, size = settings.text, settings.model.vocabulary
     languages = [_only({corpus.languages[side] for corpus in corpora}) for side in range(2)]
@@ -48,7 +41,7 @@ def learn_vocabularies(corpora: Sequence[Corpus], settings: Settings) -> Vocabul
     steps = _steps(text, corpora)
     pairs: list[Pair] = []
     seen = []
-    for corpus, share in zip(corpora, shares(corpora, settings.data.temperature), strict=True):
+    for corpus, share in zip(corpora, shares([len(x.pairs) for x in corpora], settings.data.temperature), strict=True):
         most = int(share * (_WORD_PAIRS if text.units == "word" else SUBWORD_PAIRS)) + 1
         if text.joint and settings.data.both_directions and corpus.languages[::-1] in seen:
             continue  # the same sentences, turned round
@@ -61,7 +54,7 @@ def learn_vocabularies(corpora: Sequence[Corpus], settings: Settings) -> Vocabul
     def learn(sides: list[list[str]], tags: Sequence[str] = ()) -> Tokenizer | WordTokenizer:
         if text.units == "word":
             return learn_words(sides, size, text.min_count, [*tags, *stand_ins])
-        return learn_tokenizer(chain(*sides), size, text.min_count, [*tags, *stand_ins])
+        return learn_tokenizer(chain(*sides), size, text.min_count, [*tags, *stand_ins], text.units == "bpe")
 
     for_source = learn(texts if text.joint else texts[:1], list(map(tag_piece, targets)))
     for_target = for_source if text.joint else learn(texts[1:])

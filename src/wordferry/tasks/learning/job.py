@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from wordferry.bundle.checkpoint import Checkpoint, Origin, Start
-from wordferry.bundle.config import WEIGHTS, ModelConfig
+from wordferry.bundle.config import WEIGHTS
 from wordferry.bundle.reading import ModelFolder
 from wordferry.bundle.writing import check_destination, check_unfinished
 from wordferry.core.errors import OutputError, SettingsError
-from wordferry.core.machine import place_in_team
 from wordferry.core.progress import Progress, counted
 from wordferry.core.settings import Settings, parse_time
 from wordferry.core.spool import spooled
-from wordferry.corpus import Corpus, Pair, read_corpora
-from wordferry.tasks.translate import directions, planner
-from wordferry.tasks.translate.new_languages import knows, with_labels_of
+from wordferry.corpus import Corpus, Pair
+from wordferry.corpus.cleaning import with_more
+from wordferry.tasks.learning import planner
+from wordferry.tasks.learning.task import Task, find_task
+from wordferry.tasks.learning.tuning import inherited
 from wordferry.text.lines import stream_lines
 
 DEFAULT_TIME = "10m"
@@ -28,6 +29,7 @@ Files = Sequence[str | Path]
 
 @dataclass(frozen=True, repr=False)
 class Request:
+    task: str
     corpus: Files
     valid: Files
     reading: Mapping[str, Any]  # the options of `read_corpora`
@@ -51,6 +53,7 @@ class Request:
 @dataclass(frozen=True, repr=False)
 class Job:
     request: Request
+    task: Task
     train: list[Corpus]  # one for each direction
     valid: list[Corpus]
     settings: dict[str, Any]  # only those that the user set
@@ -78,7 +81,7 @@ class Job:
     def with_synthetic(self, pairs: Sequence[Pair]) -> "Job":
         if not pairs:
             return self
-        joined = directions.with_more(self.train[0], pairs)
+        joined = with_more(self.train[0], pairs)
         return replace(self, train=[joined], synthetic=pairs, given=len(self.train[0].pairs))
 
 
@@ -92,13 +95,12 @@ def read_job(request: Request) -> Job:
         given = resumed.origin.given | given
         steps, duration = (steps, duration) if steps or duration else (resumed.origin.steps, resumed.origin.seconds)
     seconds = None if steps else parse_time(DEFAULT_TIME if duration is None else duration)
-    checked = _checked(request, given)
+    task = find_task(request.task)
+    checked = _checked(request, task.defaults(request.base) | given)
 
-    train, held = _read_pairs(request, checked)
-    if len(train) > 1 and (request.teacher or request.target_text):
-        raise SettingsError("--teacher and --back-translate serve a model of one direction. Train each by itself.")
+    train, held = task.read(request, checked)
     texts = tuple(_read_text(files, request) for files in (request.source_text, request.target_text))
-    job = Job(request, train, held, given, steps, seconds, monolingual=(texts[0], texts[1]), resumed=resumed)
+    job = Job(request, task, train, held, given, steps, seconds, monolingual=(texts[0], texts[1]), resumed=resumed)
     inputs = _inputs(job, checked)
     job = replace(job, inputs=inputs, hash=_checksum([json.dumps(inputs, sort_keys=True)]))
     if resumed:
@@ -126,46 +128,11 @@ def _resumed(request: Request) -> Start | None:
 
 def _checked(request: Request, given: dict[str, Any]) -> Settings:
     if request.base:
-        from wordferry.tasks.translate.adapting import inherited
-
         given = inherited(request.base.config, given)
     checked = planner.choose_settings(given, corpus=1, effort=planner.Effort(steps=1))
     if checked.training.lora_rank and not (request.base and checked.model.network == "transformer"):
         raise SettingsError("--lora adapts a trained Transformer. Name one with --from.")
-    if request.source_text and not request.teacher:
-        raise SettingsError("--source-text is for a teacher to translate. Name one with --teacher.")
-    if (request.teacher or request.target_text) and place_in_team()[1] > 1:
-        raise SettingsError(
-            "--teacher and --back-translate run in one process. For torchrun, make the pairs with "
-            "`wordferry translate`, and give them as a corpus."
-        )
     return checked
-
-
-def _read_pairs(request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
-    reading, base = request.reading, request.base and request.base.config
-    read = read_corpora(request.corpus, **reading)
-    is_open = len(read) == 1 and not (reading["source"] or reading["target"])
-    if len(read) == 1 and not settings.data.both_directions:
-        reading = {**reading, "source": read[0].source_language, "target": read[0].target_language, "several": False}
-    held = read_corpora(request.valid, **reading, turn=False) if request.valid else []
-    if base and is_open and _fits(base, *read[0].languages[::-1]) and not _fits(base, *read[0].languages):
-        read, held = [read[0].turned()], [corpus.turned() for corpus in held]
-        request.progress.say(f"Turned the pairs round, to {read[0].name} as the model is; --source overrides that.")
-    train, held = directions.split(read, held, settings.data, request.progress)
-    if base:
-        labelled = with_labels_of(base, [*train, *held])
-        train, held = labelled[: len(train)], labelled[len(train) :]
-    if request.teacher and not _fits(request.teacher.config, *train[0].languages):
-        raise SettingsError(
-            f"--teacher: it translates {request.teacher.config.direction}, and the corpus is {train[0].name}. "
-            "Turn the corpus round with --source, or name another teacher."
-        )
-    return train, held
-
-
-def _fits(model: ModelConfig, source: str | None, target: str | None) -> bool:
-    return knows(model, "source", source) and knows(model, "target", target)
 
 
 def _read_text(files: Files, request: Request) -> Sequence[str]:
@@ -180,6 +147,7 @@ def _inputs(job: Job, checked: Settings) -> dict[str, str]:
     """All that the user gave, in words. The planner's choices follow the clock, so are left out."""
     values = checked.flat()
     inputs = {key: json.dumps(values[key]) for key in [*job.settings, "training.seed"]}
+    inputs |= {} if job.request.task == "translate" else {"the task": job.request.task}
     inputs["the length"] = counted(job.steps, "step") if job.steps else f"{job.seconds:g}s"
     for purpose, corpora in ("training", job.train), ("validation", job.valid):
         inputs[f"the {purpose} data"] = " and ".join(

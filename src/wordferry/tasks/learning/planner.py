@@ -13,17 +13,26 @@ from wordferry.core.settings import Settings, settings_from
 from wordferry.corpus import Pair
 from wordferry.simd.arrays import round_up
 
-_SIZE_KEYS = "model.width", "model.encoder_layers", "model.decoder_layers", "model.feed_forward"
+_SIZE_KEYS = "model.width", "model.encoder_layers", "model.decoder_layers", "model.feed_forward", "model.heads"
 # A size; and the fewest tokens of training, and of corpus, at which it beats the one before.
 SIZES = {
     "transformer": (
         ((128, 2, 1, 384), 0, 0),
         ((128, 3, 2, 384), 600_000, 0),
-        ((192, 3, 2, 512), 4_000_000, 200_000),
-        ((256, 4, 2, 768), 15_000_000, 1_000_000),
-        ((384, 5, 2, 1536), 80_000_000, 4_000_000),
+        ((128, 4, 3, 384, 4), 4_000_000, 200_000),
+        ((192, 4, 3, 512, 4), 10_000_000, 300_000),
+        ((256, 5, 3, 768), 20_000_000, 1_000_000),
+        ((384, 6, 3, 1536), 80_000_000, 4_000_000),
         ((512, 6, 3, 2048), 400_000_000, 20_000_000),
     ),
+    "transformer alone": (
+        ((128, 0, 2, 384), 0, 0),
+        ((128, 0, 4, 384), 3_000_000, 0),
+        ((192, 0, 5, 576), 15_000_000, 500_000),
+        ((256, 0, 6, 1024), 50_000_000, 4_000_000),
+        ((512, 0, 8, 2048), 400_000_000, 40_000_000),
+    ),
+    "rnn alone": (((192, 0, 1), 0, 0), ((256, 0, 2), 5_000_000, 500_000), ((512, 0, 2), 80_000_000, 4_000_000)),
     "rnn": (
         ((128, 1, 2), 0, 0),
         ((192, 1, 2), 3_000_000, 200_000),
@@ -31,13 +40,20 @@ SIZES = {
         ((512, 2, 2), 80_000_000, 4_000_000),
     ),
 }
-_MOST_WORDS = 50_000
+_MOST_WORDS, _CHARACTERS = 50_000, 384
 _SECONDS_FOR_LEXICON = 45  # a first run spends a few on compiling the aligner
 _BYTES_PER_TOKEN = 4.2
 # Training's multiplications a second, over those of a bare product. The faster the products, the more all else counts.
-_EFFICIENCY = {"bf16": {"transformer": 0.35, "rnn": 0.25}, "fp32": {"transformer": 0.43, "rnn": 0.43}}
+_EFFICIENCY = {
+    "bf16": {"transformer": 0.32, "rnn": 0.22},
+    "fp32": {"transformer": 0.5, "rnn": 0.4},
+    "int8": {"transformer": 0.68, "rnn": 0.42},
+}
+_CLASSES = 1536  # about as many as a step's softmax has
+_ATTENTION_COST = 3000  # in a window of text, for each token, layer and channel
 _GPU_EFFICIENCY = 0.1
 _LARGEST_BATCH = {"cpu": 8192, "cuda": 16_384}
+_SPARE_EPOCHS = 24  # beyond these, time is better spent on a second pass that must agree with the first
 _FEWEST_STEPS = 300  # that `max_epochs` allows: a tiny corpus needs them, however many epochs that makes
 
 
@@ -51,12 +67,16 @@ class Effort:
     device: str = "cpu"
     precision: str = "bf16"
     processes: int = 1
+    is_softmax_whole: bool = False
 
     def tokens(self, model: AnyArchitecture, batch_tokens: int) -> float:
         """How many tokens on each side the model would train on."""
         if self.steps is not None:
             return self.steps * batch_tokens
-        per_token = 3 * (model.parameters - model.vocabulary * model.width / 2)  # forward, and twice that backward
+        tables = sum(map(math.prod, model.outer_shapes().values()))
+        scored = model.vocabulary if self.is_softmax_whole else min(model.vocabulary, _CLASSES)
+        per_token = 3 * (model.parameters - tables + scored * model.width)  # forward, and twice that backward
+        per_token += 0 if model.has_encoder else _ATTENTION_COST * model.decoder_layers * model.width
         efficiency = _EFFICIENCY[self.precision][model.network] if self.device == "cpu" else _GPU_EFFICIENCY
         return max(self.seconds, 1) * self.multiplications * efficiency / per_token
 
@@ -65,30 +85,44 @@ def corpus_tokens(pairs: Sequence[Pair]) -> float:
     """About how many tokens each side has, before there is a vocabulary to count them with."""
     some = pairs[:: len(pairs) // 1000 + 1]
     size = sum(len(source.encode()) + len(target.encode()) for source, target in some) / len(some)
-    return len(pairs) * (size / 2 / _BYTES_PER_TOKEN + 1)
+    return len(pairs) * (size / (2 if some[0][0] else 1) / _BYTES_PER_TOKEN + 1)  # plain text has only one side
+
+
+def in_units(tokens: float, settings: Settings) -> float:
+    """`corpus_tokens`, in the units of these settings."""
+    return tokens * (_BYTES_PER_TOKEN if settings.text.units == "char" else 1)
 
 
 def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> Settings:
     """`given`, completed for a corpus of so many tokens on each side."""
     kind = {key: given[key] for key in ("model.network", "model.pointer", "text.units") if key in given}
     kind |= {"model.vocabulary": given["model.vocabulary"]} if "model.vocabulary" in given else {}
-    basis = settings_from(kind)
-    for size, least_training, least_corpus in reversed(SIZES[basis.model.network]):
+    basis, is_alone = settings_from(kind), str(given.get("model.encoder_layers")) == "0"
+    corpus = in_units(corpus, basis)
+    kind |= {"model.vocabulary": _CHARACTERS} if basis.text.units == "char" else {}
+    for size, least_training, least_corpus in reversed(SIZES[basis.model.network + " alone" * is_alone]):
         values: dict[str, Any] = dict(zip(_SIZE_KEYS, size, strict=False))
         tokens = effort.tokens(settings_from(kind | values).model, batch_tokens=1536)
         if tokens >= least_training and corpus >= least_corpus:
             break
     values["model.vocabulary"] = _within(round(12 * math.sqrt(min(corpus, tokens)), -2), 1000, 32_000)
-    if basis.model.network == "transformer":
+    if basis.model.network == "transformer" and (
+        "model.heads" not in values or {"model.heads", "model.width"} & {*given}
+    ):
         values |= _fit_heads(values["model.width"], given)
     if basis.text.units == "word":
         values["text.joint"] = basis.model.pointer
 
     chosen = settings_from(values | dict(given))
     tokens = effort.tokens(chosen.model, chosen.training.batch_tokens)
+    is_translator = chosen.model.network == "transformer" and not (is_alone or chosen.model.pointer)
+    if is_translator and effort.steps is None and tokens > _SPARE_EPOCHS * corpus:
+        values["training.consistency"] = 2.0
     if effort.steps is None:
+        tokens /= 2 if settings_from(values | dict(given)).training.consistency else 1
         tokens = min(tokens, chosen.training.max_epochs * corpus)
-    batch = _within(round(math.sqrt(tokens) / 64) * 64, 512, effort.processes * _LARGEST_BATCH[effort.device])
+    least = _within(chosen.model.max_length, 512, 1024)  # so that whatever the model can read fits
+    batch = _within(round(math.sqrt(tokens) / 64) * 64, least, effort.processes * _LARGEST_BATCH[effort.device])
     batch = chosen.training.batch_tokens if "training.batch_tokens" in given else batch
     per_step = min(batch, corpus) * chosen.training.batches_per_step
     if effort.steps is not None:
@@ -98,12 +132,14 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
     rate = 4e-3 * (128 / chosen.model.width) ** 0.5 * _within((2000 / max(steps, 1)) ** 0.25, 0.4, 1.25)
     if chosen.training.schedule == "noam":
         rate = (chosen.model.width * max(chosen.training.warmup_steps, 1)) ** -0.5
-    if basis.text.units == "word":  # only now, since a corpus fills few of them
+    if basis.text.units != "bpe":  # only now, since a corpus fills few of them
         values["model.vocabulary"] = _MOST_WORDS
     values |= {
         "training.batch_tokens": batch,
+        "training.sampled_classes": 0 if chosen.model.pointer or effort.device != "cpu" else _CLASSES,
         "training.lexicon": effort.steps is not None or effort.seconds >= _SECONDS_FOR_LEXICON,
-        "training.dropout": round(_within(0.06 * math.log2(max(epochs / 2.5, 1)), 0, 0.3), 2),
+        "training.dropout": round(_within((0.03 if is_alone else 0.07) * math.log2(max(epochs / 2.5, 1)), 0, 0.3), 2),
+        "training.token_dropout": 0.1 if is_translator and epochs > 10 else 0.0,
         "training.learning_rate": float(f"{rate:.2g}"),
         "training.validations": 19 if tokens > 10_000_000 or "training.patience" in given else 4,
         "training.weight_decay": 0.1 if epochs < 3 else 0.15,

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordferry.engine.tiles import COLUMNS, ROWS, ZERO_POINT, tile
 from wordferry.simd.arrays import CACHE_LINE, LANES, Array, aligned, round_up
 from wordferry.simd.compile import routine
-from wordferry.simd.vector import fma, full, load, magnitude, maximum, peak, store
+from wordferry.simd.tiles import COLUMNS, ROWS, ZERO_POINT, tile
+from wordferry.simd.vector import dither, fma, full, load, magnitude, maximum, peak, store
 
 SCALES, BIASES = range(2)
 # What a product does with its output. For plain ints, Numba would compile the callee once for each.
@@ -80,8 +80,8 @@ def pack(matrices: Matrices, matrix: int, quantised: tuple[Array, Array], bias: 
 
 
 @routine
-def quantise(x: Array, rows: int, inputs: int, operand: Operand) -> None:
-    """Make x[:rows, :inputs] the operand."""
+def quantise(x: Array, rows: int, inputs: int, operand: Operand, seed: int | None = None) -> None:
+    """Make x[:rows, :inputs] the operand. With a `seed`, values are rounded at random and not to the nearest."""
     for row in range(rows):
         largest = full(1e-20)
         for i in range(0, inputs, LANES):
@@ -90,7 +90,8 @@ def quantise(x: Array, rows: int, inputs: int, operand: Operand) -> None:
     for row in range(rows):  # a loop of its own, so that it need not wait for its row's maximum
         step = full(np.float32(1) / operand.scales[row])
         for i in range(0, inputs, LANES):
-            store(operand.values, row, i, load(x, row, i) * step)
+            value = load(x, row, i) * step
+            store(operand.values, row, i, value if seed is None else value + dither(seed, row, i))
 
 
 @routine

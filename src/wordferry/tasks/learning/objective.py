@@ -1,4 +1,4 @@
-"""What a translator learns from: the next target token, given the source and the tokens before it."""
+"""What a network that writes learns from: the next target token, given the source and the tokens before it."""
 
 import math
 from collections.abc import Sequence
@@ -10,25 +10,21 @@ from torch import Tensor
 
 from wordferry.backends import Pair
 from wordferry.backends.batches import force_all
+from wordferry.backends.protocol import forced_inputs
 from wordferry.backends.torch import TorchBackend
 from wordferry.core.settings import TrainingSettings
-from wordferry.core.tokens import START
+from wordferry.core.tokens import END, START
 from wordferry.nn.network import Network, Seen
-from wordferry.nn.ops import output_loss
-from wordferry.nn.packed import Packed
-from wordferry.simd.arrays import Array, round_up
+from wordferry.nn.ops import SHORT, output_loss
+from wordferry.simd.arrays import Array
 from wordferry.training.batching import balanced_epoch
+from wordferry.training.classes import ClassSampler
 from wordferry.training.examples import TokenPairs
 
-_NEGATIVE_SHARE = 1 / 12
 _NEVER = -1e4  # the bias of a token of the source's own vocabulary
 
 
-class TranslationObjective:
-    """Half of a joint vocabulary may occur only in sources. Such pieces are never right, so each step's softmax
-    takes only a sample of them, enough to keep them improbable.
-    """
-
+class NextTokenObjective:
     def __init__(
         self,
         network: Network,
@@ -46,24 +42,23 @@ class TranslationObjective:
         Every token of the targets becomes one that a search may choose, unless it is `silent`.
         """
         self.network, self._shares, self._valid, self._settings = network, shares, valid, settings
-        self._pairs, self._device, self._start = train, network.embedding.device, start
-        self.sizes, self.counts = train.lengths.max(axis=1), train.lengths[:, 1]
-        self.bands = 1 if network.pads_sentences else 16
+        self._pairs, self._device, self._prefix = train, network.embedding.device, [start] * network.shape.has_encoder
+        self.sizes = train.lengths.max(axis=1) if network.shape.has_encoder else train.lengths.sum(axis=1) - 1
+        self.counts = train.lengths[:, 1]
+        self.bands = 1 if network.pads_sentences or self.sizes.mean() > SHORT else 16
 
         counts = torch.from_numpy(np.sum(train.frequencies, axis=0)[1]).to(self._device)
         priors = ((counts + 0.1) / counts.sum()).log()  # spare learning the frequencies
         if is_fresh:
             network.is_output.fill_(False)
+            network.is_output[END:] = not network.shape.has_encoder  # a pattern may call for any character
             network.output_bias.copy_(priors)
             network.output_bias[outputs:] = _NEVER
         is_class, is_new = network.is_output | (counts > 0), ~network.is_output & (counts > 0)
         is_new[list(silent)] = False
         network.is_output |= is_new
         network.output_bias[is_new] = network.output_bias.maximum(priors)[is_new]
-        self._outputs, self._others = is_class.nonzero()[:, 0], (~is_class[:outputs]).nonzero()[:, 0]
-        self._classes = is_class.cumsum(0) - 1  # of each output token
-        classes = round_up(len(self._outputs) + int(_NEGATIVE_SHARE * len(self._others)), 64)
-        self._negatives = classes - len(self._outputs) if len(self._others) else 0
+        self._sampler = ClassSampler(counts.cpu().numpy(), is_class.cpu().numpy(), outputs, settings.sampled_classes)
 
     def epoch(self, random: np.random.Generator) -> Array:
         return balanced_epoch(self._pairs.group_sizes, self._shares, random)
@@ -73,19 +68,20 @@ class TranslationObjective:
         trained = [weight for weight in self.network.parameters() if weight.requires_grad]
         return [x for x in trained if x in matrices], [x for x in trained if x not in matrices]
 
-    def loss(self, examples: list[int], random: np.random.Generator) -> Tensor:
+    def loss(self, examples: list[int], own: slice, random: np.random.Generator) -> Tensor:
         network, device, training = self.network, self._device, self._settings
-        negatives = self._others[torch.from_numpy(random.integers(len(self._others), size=self._negatives))]
-        sources, targets = self._pairs.take(examples)
-        source, target = Packed(sources, device), Packed([(self._start, *ids[:-1]) for ids in targets], device)
+        sources, targets = self._pairs.take(examples, random)
+        classes = self._sampler.draw(np.fromiter(chain.from_iterable(targets), np.int64), random)
+        sources, targets = (x[own] * (2 if training.consistency else 1) for x in (sources, targets))
+        read, inputs = forced_inputs(list(zip(sources, targets, strict=True)), self._prefix)
         seen: Seen = [] if network.shape.pointer or training.coverage_loss else None
-        states = network(source, target, seen)
+        states, source, target = network.predict(read, inputs, seen, training.token_dropout)
         gold = torch.from_numpy(np.fromiter(chain.from_iterable(targets), np.int64)).to(device)
-        tokens = torch.cat([self._outputs, negatives])
+        tokens, corrections, spread, places = (torch.from_numpy(x).to(device) for x in classes)
         table, bias = network.output_table.index_select(0, tokens).to(states.dtype), network.output_bias[tokens]
-        given = states, table, bias, self._classes[gold], training.label_smoothing, len(self._outputs)
+        given = states, table, bias + corrections, places[gold], training.label_smoothing * spread, training.consistency
         if not seen:
-            return output_loss(*given)
+            return output_loss(*given, in_int8=network.in_int8)
 
         attention, mix = seen[-1].mean(1), None  # (sentences, length, source length)
         if network.shape.pointer:
@@ -101,7 +97,7 @@ class TranslationObjective:
     def validate(self) -> dict[str, float]:
         if not self._valid:
             return {}
-        total, correct = force_all(TorchBackend(self.network), self._valid, [self._start])
+        total, correct = force_all(TorchBackend(self.network), self._valid, self._prefix)
         tokens = sum(len(target) for _, target in self._valid)
         return {"valid_loss": -total / tokens, "valid_accuracy": correct / tokens} if math.isfinite(total) else {}
 

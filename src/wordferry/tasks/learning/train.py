@@ -1,9 +1,10 @@
-"""Train a translator, from a plan to a model folder."""
+"""Train a model, from a plan to a model folder."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from threading import Event
+from typing import Any
 
 import torch
 from safetensors.numpy import save
@@ -18,11 +19,9 @@ from wordferry.nn.network import Network
 from wordferry.nn.transformer import Transformer
 from wordferry.subword.library import LibraryTokenizer
 from wordferry.tasks.align.lexicons import affordable, learn_lexicon
-from wordferry.tasks.translate.finishing import Ending, Scorer, finish
-from wordferry.tasks.translate.objective import TranslationObjective
-from wordferry.tasks.translate.plan import Plan
-from wordferry.tasks.translate.translator import Translator
-from wordferry.training import machine
+from wordferry.tasks.learning.finishing import Ending, Scorer, finish
+from wordferry.tasks.learning.objective import NextTokenObjective
+from wordferry.tasks.learning.plan import Plan
 from wordferry.training.interrupts import deferred_interrupts
 from wordferry.training.loop import Trainer
 from wordferry.training.run import Run
@@ -37,7 +36,7 @@ _PARAMETERS_SAVED_A_SECOND = 2e7  # and loaded again, for scoring and for use
 _LEXICON_SHARE = 0.25  # the most words to learn links from, as a share of the tokens trained on: 3% of the time
 
 
-def run(ready: Plan, is_temporary: bool = False) -> Translator | None:
+def run(ready: Plan, is_temporary: bool = False) -> Any:
     """Return the model with its report; or None in a team's other processes than the leader.
 
     A temporary model has no checkpoint, and is not saved on Ctrl-C.
@@ -50,10 +49,10 @@ def run(ready: Plan, is_temporary: bool = False) -> Translator | None:
         with _model_must_fit():
             before = scorer.before() if is_leader else None
             if before:
-                progress.say(f"Before: BLEU {before[0].bleu:.2f} and chrF {before[0].chrf:.2f} on {ready.scored_on}.")
+                progress.say(f"Before: {before[0].summary} on {ready.examples.scored_on}.")
             network, trainer = _trainer(ready, _agreed(ready, saver.last_state()))
             if not before:  # so that the end holds no compiling, and no surprise
-                scorer.score(TorchBackend(network.eval()), most=1)
+                scorer.score(TorchBackend(network.eval()), most=1, is_final=False)
         with nullcontext(Event()) if is_temporary else deferred_interrupts() as interrupted:
             with _model_must_fit():
                 done = trainer.train(progress, interrupted, log, saver.save if is_leader and not is_temporary else None)
@@ -95,6 +94,7 @@ def _agreed(ready: Plan, state: State | None) -> State | None:
 
 def _trainer(ready: Plan, state: State | None) -> tuple[Network, Trainer]:
     job, training, config, weights = ready.job, ready.settings.training, ready.config, ready.start.weights
+    examples = ready.examples
     torch.manual_seed(training.seed)
     network = build_network(config.model, training.dropout)
     if weights:
@@ -103,15 +103,15 @@ def _trainer(ready: Plan, state: State | None) -> tuple[Network, Trainer]:
         network.add_adapters(training.lora_rank)
         for table in network.embedding, network.output_table:  # new tokens cannot be learnt without
             table.requires_grad_(bool(config.run.get("new_tokens")))
-    network.to(ready.team.device).cast_matrices(machine.DTYPES[training.precision])
+    network.to(ready.team.device).set_precision(training.precision)
     silent = [token for tag in config.generation.tags for token in tag.target]  # a search is given those
     if isinstance(codec := ready.codecs[1], LibraryTokenizer) and codec.unknown is not None:
         silent.append(codec.unknown)
-    objective = TranslationObjective(
-        network, ready.train, ready.shares, ready.valid_ids, training,
+    objective = NextTokenObjective(
+        network, examples.train, examples.shares, examples.valid_ids, training,
         config.target_size, config.generation.start_token, is_fresh=not weights, silent=silent,
     )  # fmt: skip
-    scoring = _SCORING_COST * ready.team.size * sum(len(target) for _, target in ready.valid_ids)
+    scoring = _SCORING_COST * ready.team.size * sum(len(target) for _, target in examples.valid_ids)
     deadline = job.deadline - _CLOSING_SECONDS - config.model.parameters / _PARAMETERS_SAVED_A_SECOND
     schedule = Schedule(
         training.warmup_steps, job.steps, deadline, training.max_epochs, lambda speed: scoring / speed,
@@ -127,7 +127,7 @@ def _tell_why_it_ended(ready: Plan, done: Run, is_interrupted: bool, is_out_of_p
     elif is_out_of_patience:
         say(f"Stopped after {counted(training.patience, 'validation')} without a gain (training.patience).")
     elif not ready.job.steps and done.epochs >= training.max_epochs:
-        say(f"Stopped after {training.max_epochs} epochs (training.max_epochs): more need more pairs.")
+        say(f"Stopped after {training.max_epochs} epochs (training.max_epochs): more need more data.")
 
 
 @contextmanager

@@ -1,0 +1,160 @@
+"""The commands `generate` and `summarize`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from wordferry import api
+from wordferry.cli.options import Input, Output, model_files, parse_assignments
+from wordferry.cli.output import checked_output, destination, show, standard_output
+from wordferry.core.errors import SettingsError
+from wordferry.core.printing import as_json
+
+Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
+_BETWEEN_SAMPLES = "\n\n* * *\n\n"
+
+
+def generate(
+    model: str,
+    file: Input = None,
+    /,
+    *,
+    prompt: Text = None,
+    lines: bool = False,
+    out: Output = None,
+    examples: Path | None = None,
+    columns: str | None = None,
+    system: str | None = None,
+    raw: bool = False,
+    max_tokens: int | None = None,
+    temperature: float | None = None,
+    top_k: int | None = None,
+    top_p: float | None = None,
+    repetition_penalty: float | None = None,
+    stop: Annotated[list[str] | None, Parameter(json_list=False, allow_leading_hyphen=True)] = None,
+    pattern: Text = None,
+    samples: int = 1,
+    seed: int | None = None,
+    encoding: str | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    overwrite: bool = False,
+    json: bool = False,
+) -> None:
+    """Continue or answer a prompt with a language model.
+
+    Args:
+        model: A model folder, or a Hugging Face name such as HuggingFaceTB/SmolLM2-135M-Instruct.
+        file: The prompt. The default is standard input.
+        prompt: The prompt itself, in place of a file.
+        lines: Each line is a prompt, and gets one line of output, with tabs between samples.
+        out: Write to this file.
+        examples: A table of prompts and their answers, to show the model first.
+        columns: Those of the examples, as in `prompt=English,completion=German`.
+        system: The instruction for a chat model.
+        raw: Give the model the prompt as it is, without its chat template or separator.
+        max_tokens: The most for each text. The default is 200.
+        temperature: 0 takes the likeliest token, as is the default for an answer. That for a free text is 0.8.
+        top_k: Choose among only so many tokens.
+        top_p: Choose among only the likeliest tokens, with so much probability together.
+        repetition_penalty: Above 1, a token that has occurred is less likely.
+        stop: End at this text; `\\n` is a line break. May be repeated.
+        pattern: A regular expression that the whole output must match.
+        samples: Write so many texts for each prompt.
+        seed: The same one gives the same text. The default is 1.
+        encoding: Of text that is not UTF-8.
+        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
+        threads: The default is one for each core.
+        overwrite: Allow the output to replace an input.
+        json: Print a JSON object for each prompt, with each text's tokens and why it ended.
+    """
+    if prompt is not None and (file or lines):
+        raise SettingsError(
+            "Give --prompt or a file, not both." if file else "--lines reads a file. Leave --prompt out."
+        )
+    if columns and not examples:
+        raise SettingsError("--columns serves --examples. Leave it out.")
+    out = checked_output(out, [file or Path("/dev/stdin"), *filter(None, [examples]), *model_files(model)], overwrite)
+    options: dict[str, Any] = {
+        **{"max_tokens": max_tokens, "temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed},
+        **{"repetition_penalty": repetition_penalty, "pattern": pattern, "system": system, "raw": raw},
+        "stop": [text.replace("\\n", "\n").replace("\\t", "\t") for text in stop or ()],
+        "examples": examples and api.read_examples(examples, columns=columns, encoding=encoding),
+    }
+    generator = api.load(model, task="generate", device=device, threads=threads)
+    blocks = read_inputs(file, encoding, lines) if prompt is None else iter([[prompt]])
+    if not (lines or json or out or samples != 1):
+        with standard_output() as stream:
+            for piece in generator.stream(next(blocks)[0], **options):
+                stream.write(piece.encode())
+                stream.flush()
+        show([""])
+        return
+    with destination(out) as write:
+        for block in blocks:
+            asked = [text for text in block if text.strip() or not lines]
+            found = iter(generator.samples(asked, samples, **options))
+            write(_shown(next(found) if text.strip() or not lines else [], lines, json) for text in block)
+
+
+def _shown(found: list[Any], is_line: bool, json: bool) -> str:
+    if json:
+        return as_json({"text": found[0].text if found else "", "samples": list(map(asdict, found))})
+    return (
+        "\t".join(" ".join(x.text.split()) for x in found) if is_line else _BETWEEN_SAMPLES.join(x.text for x in found)
+    )
+
+
+def summarize(
+    model: str,
+    file: Input = None,
+    /,
+    *,
+    lines: bool = False,
+    out: Output = None,
+    sentences: int | None = None,
+    beam: int | None = None,
+    max_tokens: int | None = None,
+    set: list[str] | None = None,
+    encoding: str | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    overwrite: bool = False,
+    json: bool = False,
+) -> None:
+    """Summarise a document.
+
+    Args:
+        model: `textrank`, which picks sentences; a model folder; or a name such as facebook/bart-large-cnn.
+        file: The document, as plain text. The default is standard input.
+        lines: Each line is a document, and gets one line of output.
+        out: Write to this file.
+        sentences: How many textrank picks. The default is 3.
+        beam: The width of a model's search; 1 is greedy.
+        max_tokens: The most that a model writes for each part of the document.
+        set: A setting of the search, as in length_penalty=2. May be repeated.
+        encoding: Of text that is not UTF-8.
+        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
+        threads: The default is one for each core.
+        overwrite: Allow the output to replace an input.
+        json: Print a JSON object for each document.
+    """
+    out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
+    summarizer = api.load(model, task="summarize", device=device, threads=threads, settings=parse_assignments(set))
+    with destination(out) as write:
+        for block in read_inputs(file, encoding, lines):
+            found = summarizer.summarize(block, beam=beam, max_tokens=max_tokens, sentences=sentences)
+            write(as_json({"text": text}) if json else text for text in found)
+
+
+def read_inputs(file: Path | None, encoding: str | None, lines: bool) -> Iterator[list[str]]:
+    """Blocks of lines as they come; or the whole text, without its last line end."""
+    from wordferry.text.lines import read_lines, stream_lines
+
+    if (file := None if file == Path("-") else file) is None and sys.stdin.isatty():
+        print(f"Type the text{', a line at a time' * lines}. Ctrl-D ends (Ctrl-Z on Windows).", file=sys.stderr)
+    return stream_lines(file, encoding) if lines else iter([["\n".join(read_lines(file, encoding))]])

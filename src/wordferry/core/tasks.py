@@ -1,0 +1,13 @@
+"""The jobs that a model can be trained for. Each has a folder of its name in `tasks/`."""
+
+from typing import Literal, get_args
+
+from wordferry.core.errors import SettingsError
+
+TaskName = Literal["translate", "generate", "summarize"]
+TASKS: tuple[TaskName, ...] = get_args(TaskName)
+
+
+def check_task(name: str) -> None:
+    if name not in TASKS:
+        raise SettingsError(f"There is no task {name!r}. Choose one of: {', '.join(TASKS)}.")

@@ -1,0 +1,107 @@
+"""Read the two columns that a task other than translation needs, such as a prompt and its completion."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wordferry.core.errors import InputError
+from wordferry.core.progress import counted
+from wordferry.core.spool import spooled
+from wordferry.corpus.cleaning import Cleaned, distinct
+from wordferry.corpus.grid import Grid
+from wordferry.corpus.pairs import Pair
+from wordferry.corpus.table import Table, read_file, to_table
+
+# Each role, then the other headings that mean it.
+Roles = tuple[tuple[str, ...], tuple[str, ...]]
+PROMPTS: Roles = (
+    ("prompt", "question", "instruction", "input", "source", "text", "sentence"),
+    ("completion", "answer", "response", "output", "target", "translation", "label"),
+)
+SUMMARIES: Roles = (
+    ("text", "article", "document", "dialogue", "body", "story", "source", "input"),
+    ("summary", "highlights", "abstract", "headline", "title", "target", "output"),
+)
+
+
+@dataclass(frozen=True)
+class Records:
+    pairs: Sequence[Pair] = field(repr=False)
+    names: tuple[str, str]  # the headings of the two columns; empty if there are none
+    description: str
+
+
+def read_records(path: str | Path, roles: Roles, columns: str | None = None, encoding: str | None = None) -> Records:
+    """`columns` gives the roles in order (`summary,text`, with `-` to skip one), or by heading (`text=dialogue`)."""
+    table = read_table(path, roles, columns, encoding)
+    first, second = (find_column(table, roles, role, columns) for role in range(2))
+    if first is None or second is None:
+        first, second = _by_order(table, roles, first, second)
+    names = [(table.header or [""] * table.width)[index] for index in (first, second)]
+    shown = [repr(name) if name else f"column {index + 1}" for name, index in zip(names, (first, second), strict=True)]
+    description = f"{Path(path).name}: {table.format}, {counted(len(table.rows), 'row')}; {' -> '.join(shown)}"
+    description += f"; skipped {', '.join(table.skipped)}" * bool(table.skipped)
+    return Records(spooled((row[first], row[second]) for row in table.rows), (names[0], names[1]), description)
+
+
+def read_table(path: str | Path, roles: Sequence[Sequence[str]], columns: str | None, encoding: str | None) -> Table:
+    if not isinstance(grid := read_file(path, encoding), Grid):
+        wanted = " and ".join(role[0] for role in roles)
+        raise InputError(f"{path}: is not a table. Give JSON Lines, CSV, TSV or XLSX with the columns {wanted}.")
+    entries = _entries(columns)
+    names, labels = [name for _, name in entries if name], [name for role in roles for name in role]
+    table = to_table(grid, path, names=names, labels=labels, min_width=len(entries))
+    if not table.rows:
+        raise InputError(f"{path}: has no rows of data. Give a table that holds some.")
+    return table
+
+
+def find_column(table: Table, roles: Sequence[Sequence[str]], number: int, columns: str | None) -> int | None:
+    """That of a role, if `columns` or the header names it."""
+    header, entries = [name.casefold() for name in table.header or ()], _entries(columns)
+    labels = [label for label, _ in entries if label != "-"]
+    if not set(labels) <= {role[0] for role in roles} or len(set(labels)) < len(labels) or len(entries) > table.width:
+        example = ",".join(role[0] for role in roles)
+        raise InputError(f"--columns {columns!r} does not fit {table.path}. Write {example} or {roles[0][0]}=HEADING.")
+    for index, (label, name) in enumerate(entries):
+        if label == roles[number][0]:
+            if name and header.count(name.casefold()) != 1:
+                found = f"the header is {', '.join(table.header)}" if table.header else "no header was found"
+                raise InputError(f"{table.path}: no one column is named {name!r}; {found}. Correct --columns.")
+            return header.index(name.casefold()) if name else index
+    taken = {name.casefold() for _, name in entries}
+    return next((header.index(name) for name in roles[number] if name in header and name not in taken), None)
+
+
+def _entries(columns: str | None) -> list[tuple[str, str]]:
+    parts = (entry.partition("=") for entry in columns.split(",")) if columns else ()
+    return [(label.strip().lower(), name.strip()) for label, _, name in parts]
+
+
+def _by_order(table: Table, roles: Roles, first: int | None, second: int | None) -> tuple[int, int]:
+    if table.width != 2:
+        shown = " | ".join(" ".join(cell.split())[:20] for cell in (table.header or table.rows[0])[:8])
+        a, b = (role[0] for role in roles)
+        raise InputError(
+            f"{table.path}: cannot tell the {a} and the {b} among its {counted(table.width, 'column')} ({shown}). "
+            f"Name them, as in --columns {a}=HEADING,{b}=HEADING."
+        )
+    return (1, 0) if first == 1 or second == 0 else (0, 1)
+
+
+def clean_records(pairs: Iterable[Pair]) -> Cleaned:
+    """Like `clean`, but line breaks stay, and a side may be of any length."""
+    dropped: Counter[str] = Counter()
+
+    def usable() -> Iterator[Pair]:
+        for pair in pairs:
+            first, second = (side.replace("\r\n", "\n").replace("\ufeff", "").strip() for side in pair)
+            if first and second:
+                yield first, second
+            else:
+                dropped["empty"] += 1
+
+    left = distinct(kept := spooled(usable()))
+    dropped["duplicate"] = len(kept) - len(left)
+    return Cleaned(left, dict(+dropped), identical=sum(a == b for a, b in left))

@@ -1,0 +1,1 @@
+"""Language models: continue and answer prompts, and learn from plain text or records."""

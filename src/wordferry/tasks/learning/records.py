@@ -1,0 +1,63 @@
+"""From records as read to those to train and validate on, with an account of every one."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from wordferry.core.errors import InputError, SettingsError
+from wordferry.core.progress import Progress, counted
+from wordferry.core.settings import Settings
+from wordferry.corpus import Corpus
+from wordferry.corpus.records import clean_records
+from wordferry.corpus.splitting import set_aside
+from wordferry.tasks.learning.job import Request
+
+Reader = Callable[[Sequence[str | Path], str | None, str | None], Corpus]  # of files, --columns and --encoding
+
+
+def read_given(request: Request, settings: Settings, read: Reader) -> tuple[Corpus, Corpus | None]:
+    """The corpus and any --valid, for a task that is not about two languages."""
+    reading, data = request.reading, settings.data
+    foreign = {"--source": reading["source"], "--target": reading["target"], "--both-directions": data.both_directions}
+    foreign |= {
+        "--teacher": request.teacher,
+        "--source-text": request.source_text,
+        "--back-translate": request.target_text,
+    }
+    foreign |= {"data.filter_language": data.filter_language, "data.filter_alignment": data.filter_alignment}
+    if given := [flag for flag, value in foreign.items() if value]:
+        raise SettingsError(f"{given[0]} serves translation, and the task is {request.task}. Leave it out.")
+    options = only_columns(reading["columns"]), reading["encoding"]
+    corpus, valid = read(request.corpus, *options), read(request.valid, *options) if request.valid else None
+    for description in [*corpus.descriptions, *(valid.descriptions if valid else ())]:
+        request.progress.say(f"Read {description}")
+    return corpus, valid
+
+
+def only_columns(columns: str | Sequence[str] | None) -> str | None:
+    if columns is None or isinstance(columns, str):
+        return columns
+    if len(columns) > 1:
+        raise SettingsError("For this task, give --columns once.")
+    return next(iter(columns), None)
+
+
+def split_records(
+    corpus: Corpus, valid: Corpus | None, settings: Settings, progress: Progress
+) -> tuple[list[Corpus], list[Corpus]]:
+    corpus = _clean(corpus, "training", progress)
+    if valid:
+        return [corpus], [_clean(valid, "validation", progress)]
+    kept, held = set_aside(corpus.pairs, settings.data)
+    progress.say(f"Held out {counted(len(held), 'record')} for validation, and left {len(kept):,} for training.")
+    return [corpus.with_pairs(kept)], [corpus.with_pairs(held)] * bool(held)
+
+
+def _clean(corpus: Corpus, purpose: str, progress: Progress) -> Corpus:
+    cleaned = clean_records(corpus.pairs)
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in cleaned.dropped.items()) or "none"
+    if not cleaned.pairs:
+        raise InputError(
+            f"No {purpose} record is left in {corpus.descriptions[0]} (dropped: {dropped}). Check the files."
+        )
+    progress.say(f"Kept {counted(len(cleaned.pairs), f'{purpose} record')}; dropped {dropped}.")
+    return corpus.with_pairs(cleaned.pairs)

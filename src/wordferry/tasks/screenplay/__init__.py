@@ -1,0 +1,1 @@
+"""A writer's assistant, on any language model."""

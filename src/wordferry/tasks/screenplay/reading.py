@@ -1,0 +1,40 @@
+"""Read the scenes of a script in Fountain."""
+
+import io
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from screenplain import types
+from screenplain.parsers import fountain
+
+from wordferry.tasks.screenplay.scenes import Element, Scene
+
+_DIVISION = re.compile(r"(ACT|SCENE) [\w-]+[.:]?|[A-Z' ]+ - (DAY|NIGHT)")  # headings that lack INT. or EXT.
+
+
+def read_scenes(script: str) -> list[Scene]:
+    """Without its title page, notes, sections and transitions."""
+    top, gap, rest = re.sub(r"(?m)^[ \t]{3,}$|^\t+$", "", script.replace("\r\n", "\n")).strip("\n").partition("\n\n")
+    scenes: list[list[Element]] = [[]]
+    for paragraph in fountain.parse(io.StringIO(textwrap.dedent(top) + gap + rest)):
+        for element in _elements(paragraph):
+            if element.kind == "heading":
+                scenes.append([])
+            scenes[-1].append(element)
+    return [scene for scene in scenes if any(kind != "heading" for kind, _ in scene)]
+
+
+def _elements(paragraph: Any) -> Iterator[Element]:
+    if isinstance(paragraph, types.DualDialog):
+        yield from (*_elements(paragraph.left), *_elements(paragraph.right))
+    elif isinstance(paragraph, types.Dialog):
+        if (name := _text([paragraph.character])) and (said := _text(line for _, line in paragraph.blocks)):
+            yield from (Element("character", name), Element("dialogue", said))
+    elif isinstance(paragraph, types.Slug | types.Action) and (text := _text(paragraph.lines)):
+        yield Element("heading" if isinstance(paragraph, types.Slug) or _DIVISION.fullmatch(text) else "action", text)
+
+
+def _text(lines: Any) -> str:
+    return " ".join(" ".join(map(str, lines)).split())

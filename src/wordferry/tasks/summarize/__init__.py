@@ -1,0 +1,1 @@
+"""Summaries: by a model that writes them, or by picking sentences."""

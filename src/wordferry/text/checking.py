@@ -1,0 +1,14 @@
+"""Check the texts that a Python caller gives."""
+
+import re
+from collections.abc import Iterable
+
+from wordferry.core.errors import InputError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def check_strings(texts: Iterable[object]) -> None:
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str) or _SURROGATE.search(text):
+            raise InputError(f"Text {number} is not a valid Unicode string: {text!r:.60}.") from None
