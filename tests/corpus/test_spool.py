@@ -42,6 +42,6 @@ def test_training_sees_the_same_pairs(names, tmp_path, monkeypatch):
     small = plan()
     monkeypatch.setattr(spool, "IN_MEMORY", 50)
     monkeypatch.setattr(spool, "_BLOCK", 16)
-    large, everything = plan(), list(range(len(small.train.lengths)))
+    large, everything = plan(), list(range(len(small.examples.train.lengths)))
     assert not isinstance(large.job.train[0].pairs, list) and large.job.hash == small.job.hash
-    assert large.train.take(everything) == small.train.take(everything)
+    assert large.examples.train.take(everything) == small.examples.train.take(everything)

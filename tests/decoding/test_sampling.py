@@ -65,4 +65,4 @@ def test_the_penalty_counts_a_token_once_whatever_its_sign(logits):
 
 
 def test_a_picky_writer_gets_the_likeliest_that_it_accepts_or_else_the_end():
-    assert chosen([50, -5, -6], [Taker(0, only=[11, 12]), Taker(0, only=[77])], temperature=1, top_k=1) == [11, 0]
+    assert chosen([50, -5, -60], [Taker(0, only=[11, 12]), Taker(0, only=[77])], temperature=1, top_k=1) == [11, 0]

@@ -95,7 +95,7 @@ def test_an_unsupported_setting_is_refused_by_name(changed, cache, family, file,
         ({"encoder_layers": 1}, "weight encoder.layers.1.* is not supported"),
         ({"d_model": 64}, r"has shape \(400, 32\)"),
         ({"d_model": None}, "cannot be converted"),
-        ({"max_position_embeddings": 16384}, "max_length: .* 4096"),
+        ({"max_position_embeddings": 16384}, "max_length: .* 8192"),
         ({"vocab_size": 300}, "tokenizer has 400 pieces"),
     ],
 )

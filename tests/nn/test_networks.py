@@ -13,9 +13,8 @@ from wordferry.core.tokens import END, START
 from wordferry.decoding.search import Options, Task, search
 from wordferry.nn import ops
 from wordferry.nn.building import build_network
-from wordferry.nn.ops import attend_padded
+from wordferry.nn.ops import attend_padded, padded_weights
 from wordferry.nn.packed import Packed
-from wordferry.nn.transformer import _weights
 from wordferry.tasks.learning.objective import repeated_attention
 
 KINDS = {
@@ -94,7 +93,7 @@ def test_the_fused_lstm_has_the_gradients_of_torchs(dtype, tolerance, monkeypatc
 def test_the_attention_that_is_shown_is_the_one_that_is_applied():
     queries, memory, visible = torch.randn(2, 3, 8), torch.randn(2, 5, 16), torch.arange(5) < torch.tensor([[5], [2]])
     values = memory[:, :, 8:].unflatten(2, (2, 4)).transpose(1, 2)
-    mixed = (_weights(queries, memory, 2, visible) @ values).transpose(1, 2).flatten(2)
+    mixed = (padded_weights(queries, memory, 2, visible) @ values).transpose(1, 2).flatten(2)
     torch.testing.assert_close(mixed, attend_padded(queries, memory, 2, visible))
 
 

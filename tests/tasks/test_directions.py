@@ -58,7 +58,7 @@ def test_each_direction_is_scored(folder, tables):
 def test_one_target_needs_no_flag_and_still_has_its_tag(tables, tmp_path):
     plan = wordferry.plan(tables[:2], columns=["en,hi", "bn,en"], target="en", out=tmp_path / "m", steps=1, quiet=True)
     assert plan.config.generation.directions == (("hi", "en"), ("bn", "en"))
-    sources, _ = plan.train.take(list(range(len(plan.train.lengths))))
+    sources, _ = plan.examples.train.take(list(range(len(plan.examples.train.lengths))))
     assert {plan.codecs[0].spell(source[0]) for source in sources} == {"<2en>"}
 
 

@@ -86,6 +86,8 @@ def test_a_model_of_another_task_is_refused(verse, model_folder):
     [
         ("de,en\nJa,Yes\n", "German: Ja\nEnglish: Yes\n\nGerman: x\nEnglish:"),
         ("\ufeffLABEL;Text\r\n+;Fine\r\n", "Text: Fine\nLabel: +\n\nText: x\nLabel:"),
+        ("label,content\n+,Fine\n", "Content: Fine\nLabel: +\n\nContent: x\nLabel:"),
+        ("instruction,input,output\nAdd,1 2,3\n", "Instruction: Add\n\n1 2\nOutput: 3\n\nInstruction: x\nOutput:"),
         ("2+2,4\n3+1,4\n", "Input: 2+2\nOutput: 4\n\nInput: 3+1\nOutput: 4\n\nInput: x\nOutput:"),
     ],
 )

@@ -44,7 +44,15 @@ LINES = st.lists(
 ).map(" ".join)
 
 
-@pytest.mark.parametrize("script", [SCRIPT, "\ufeff" + SCRIPT.replace("\n", "\r\n"), SCRIPT.replace("\n\n", "\n\t\n")])
+@pytest.mark.parametrize(
+    "script",
+    [
+        SCRIPT,
+        "\ufeff" + SCRIPT.replace("\n", "\r\n"),
+        SCRIPT.replace("\n\n", "\n\t\n"),
+        SCRIPT.replace("INT.", "FADE IN:\n\nINT."),
+    ],
+)
 def test_a_script_becomes_tagged_records(script, tmp_path):
     (file := tmp_path / "tide.fountain").write_text(script, "utf-8", newline="")
     first, second = map(json.loads, run("screenplay", "records", file).out.splitlines())

@@ -68,7 +68,11 @@ def export(model: File, out: File, *, format: Literal["ctranslate2"] = "ctransla
 
 
 def loaded(model: Any, task: TaskName | None = "translate") -> Any:
-    return load(cast(File, model), task=task) if isinstance(model, str | os.PathLike) else model
+    if isinstance(model, str | os.PathLike):
+        return load(cast(File, model), task=task)
+    if task not in (None, own := getattr(model, "task", task)):
+        raise SettingsError(f"The model was loaded to {own}. Load it with task={task!r}.")
+    return model
 
 
 def read_for(

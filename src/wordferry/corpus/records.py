@@ -16,13 +16,14 @@ from wordferry.corpus.table import Table, read_file, to_table
 # Each role, then the other headings that mean it.
 Roles = tuple[tuple[str, ...], tuple[str, ...]]
 PROMPTS: Roles = (
-    ("prompt", "question", "instruction", "input", "source", "text", "sentence"),
+    ("prompt", "question", "instruction", "input", "text", "sentence", "source"),
     ("completion", "answer", "response", "output", "target", "translation", "label"),
 )
 SUMMARIES: Roles = (
     ("text", "article", "document", "dialogue", "body", "story", "source", "input"),
     ("summary", "highlights", "abstract", "headline", "title", "target", "output"),
 )
+_NOT_TEXT = "id", "index", "url", "date"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ def read_records(path: str | Path, roles: Roles, columns: str | None = None, enc
     shown = [repr(name) if name else f"column {index + 1}" for name, index in zip(names, (first, second), strict=True)]
     description = f"{Path(path).name}: {table.format}, {counted(len(table.rows), 'row')}; {' -> '.join(shown)}"
     description += f"; skipped {', '.join(table.skipped)}" * bool(table.skipped)
+    header = [name.casefold() for name in table.header or ()]
+    if names[0].casefold() == "instruction" and "input" in header and (more := header.index("input")) != second:
+        pairs = spooled((f"{row[first]}\n\n{row[more]}".strip(), row[second]) for row in table.rows)  # as Alpaca has it
+        return Records(pairs, (names[0], names[1]), f"{description}; each 'input' follows its instruction")
     return Records(spooled((row[first], row[second]) for row in table.rows), (names[0], names[1]), description)
 
 
@@ -52,6 +57,9 @@ def read_table(path: str | Path, roles: Sequence[Sequence[str]], columns: str | 
     entries = _entries(columns)
     names, labels = [name for _, name in entries if name], [name for role in roles for name in role]
     table = to_table(grid, path, names=names, labels=labels, min_width=len(entries))
+    top = () if table.header else (cell.strip() for row in grid.rows[:5] for cell in row)
+    if known := next((cell for cell in top if cell.casefold() in labels), None):  # one such heading is enough
+        table = to_table(grid, path, names=[known], min_width=len(entries))
     if not table.rows:
         raise InputError(f"{path}: has no rows of data. Give a table that holds some.")
     return table
@@ -80,7 +88,7 @@ def _entries(columns: str | None) -> list[tuple[str, str]]:
 
 
 def _by_order(table: Table, roles: Roles, first: int | None, second: int | None) -> tuple[int, int]:
-    if table.width != 2:
+    if table.width != 2 or any(name.casefold() in _NOT_TEXT for name in table.header or ()):
         shown = " | ".join(" ".join(cell.split())[:20] for cell in (table.header or table.rows[0])[:8])
         a, b = (role[0] for role in roles)
         raise InputError(

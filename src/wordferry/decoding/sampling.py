@@ -10,7 +10,7 @@ from wordferry.core.generation import Sampling
 from wordferry.decoding.state import FullState
 from wordferry.simd.arrays import Array
 
-_DRAWS = 8  # of tokens that a writer refuses, before the likeliest that it accepts is taken
+_DRAWS = 8  # of tokens that a writer refuses, before `top_k` and `top_p` are given up
 
 
 class Writer(Protocol):
@@ -69,6 +69,7 @@ def _proposals(logits: Array, rules: Sampling, random: np.random.Generator) -> I
         totals = np.cumsum(weights, dtype=np.float64)
         for _ in range(_DRAWS):
             yield columns[np.searchsorted(totals, random.random() * totals[-1], side="right")]
+        logits = logits / rules.temperature + random.gumbel(size=len(logits))  # their order is then a draw too
     else:
         yield int(logits.argmax())
     yield from np.argsort(-logits)

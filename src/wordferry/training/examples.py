@@ -43,7 +43,9 @@ class TokenPairs:
         self.lengths = np.frombuffer(lengths, np.int16).reshape(-1, 2)
         self._ends = self.lengths.sum(axis=1).cumsum()
 
-    def take(self, examples: list[int], random: np.random.Generator) -> tuple[list[list[int]], list[list[int]]]:
+    def take(
+        self, examples: list[int], random: np.random.Generator | None = None
+    ) -> tuple[list[list[int]], list[list[int]]]:
         """Their sources and their targets."""
         sources, targets = [], []
         for end, (source, target) in zip(self._ends[examples].tolist(), self.lengths[examples].tolist(), strict=True):
@@ -56,8 +58,10 @@ class TokenPairs:
 class TokenWindows(TokenPairs):
     """One text, where each source is the last token of the target before it. Every use of a window shifts it anew."""
 
-    def take(self, examples: list[int], random: np.random.Generator) -> tuple[list[list[int]], list[list[int]]]:
-        size, windows = int(self.lengths[0, 1]), []
+    def take(
+        self, examples: list[int], random: np.random.Generator | None = None
+    ) -> tuple[list[list[int]], list[list[int]]]:
+        size, windows, random = int(self.lengths[0, 1]), [], np.random.default_rng(random)
         for example in examples:
             first = min(example, max(len(self.lengths) - 2, 0))
             sources, targets = super().take([*range(first, min(first + 2, len(self.lengths)))], random)

@@ -48,7 +48,7 @@ class Draft:
 
     @property
     def seen(self) -> list[int]:
-        return self.prompt.ids + self.tokens
+        return self.tokens if self.prompt.is_encoded else self.prompt.ids + self.tokens
 
     def accepts(self, token: int) -> bool:
         if self._pattern is None:
@@ -56,7 +56,10 @@ class Draft:
         if token in self._ends:
             return bool(self._pattern.fullmatch(self._text))
         added = self._spelling(token)
-        return bool(self._pattern.fullmatch(self._joined("é" if added is None else added), partial=True))
+        text = self._joined("é" if added is None else added)
+        if (place := self._stop_in(text)) is not None:
+            return bool(self._pattern.fullmatch(text[:place]))
+        return bool((text or not self.tokens) and self._pattern.fullmatch(text, partial=True))
 
     def write(self, token: int) -> bool:
         if token in self._ends:
@@ -66,10 +69,8 @@ class Draft:
         if (added := self._spelling(token)) is None:
             self._unspelt.append(token)
         else:
-            self._unspelt, before, self._text = [], len(self._text), self._joined(added)
-            places = (self._text.find(stop, max(before - len(stop), 0)) for stop in self._stops)
-            if (place := min((x for x in places if x >= 0), default=None)) is not None:
-                self._text, self.ending = self._text[:place], "stop"
+            place = self._stop_in(text := self._joined(added))
+            self._unspelt, self._text, self.ending = [], text[:place], None if place is None else "stop"
         if not self.ending and len(self.tokens) >= self.most_tokens:
             self.ending = "length"
         return not self.ending
@@ -89,7 +90,13 @@ class Draft:
         return Completion(text, len(self.tokens), self.ending or "window")
 
     def _joined(self, added: str) -> str:
-        return added.lstrip() if self.prompt.is_question and not self._text else self._text + added
+        is_first = self.prompt.is_question and not self._text
+        return added.lstrip(" " if self.prompt.stops else None) if is_first else self._text + added
+
+    def _stop_in(self, longer: str) -> int | None:
+        """Where the first stop string begins, in a text that goes on from the present one."""
+        places = (longer.find(stop, max(len(self._text) - len(stop), 0)) for stop in self._stops)
+        return min((place for place in places if place >= 0), default=None)
 
     def _spelling(self, token: int) -> str | None:
         """What the token adds to the text; None while its last character is not whole."""

@@ -12,9 +12,9 @@ def read_examples(path: str | Path, columns: str | None = None, encoding: str | 
     records = read_records(path, PROMPTS, columns, encoding)
     if not (pairs := [(a.strip(), b.strip()) for a, b in records.pairs if a.strip() and b.strip()]):
         raise InputError(f"{path}: has no row with both a prompt and its answer. Give a table of two columns.")
-    return (
-        Examples(pairs, (_name(records.names[0]), _name(records.names[1]))) if all(records.names) else Examples(pairs)
-    )
+    first, second = map(_name, records.names)
+    first, second = records.names if first == second else (first, second)
+    return Examples(pairs, (first, second)) if first and second else Examples(pairs)
 
 
 def _name(heading: str) -> str:

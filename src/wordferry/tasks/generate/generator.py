@@ -152,9 +152,9 @@ class Generator:
             raise SettingsError("--stop is empty, which would end every text at once. Give it some text.")
         check_strings([*texts, order.system or ""])
         framed = [self.prompts.frame(text, examples, order.system, order.raw) for text in texts]
-        for number, prompt in enumerate(framed, 1):
+        for number, prompt in enumerate(framed):
             if len(prompt.ids) > (most := self.config.model.max_length):
-                which = f"Prompt {number}" if len(texts) > 1 else "The prompt"
+                which = f"The prompt {texts[number][:40]!r}..." if len(texts) > 1 else "The prompt"
                 raise InputError(
                     f"{which} has {len(prompt.ids):,} tokens{' with its examples' * bool(examples)}, and the model "
                     f"reads at most {most:,}. Shorten it."

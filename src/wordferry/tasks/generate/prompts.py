@@ -24,6 +24,7 @@ class Prompt(NamedTuple):
     ids: list[int]
     is_question: bool  # what follows is an answer of its own, and does not continue the text
     stops: tuple[str, ...] = ()
+    is_encoded: bool = False  # an encoder reads it, and not the decoder
 
 
 class Prompts:
@@ -63,7 +64,7 @@ class Prompts:
         ids = [*rules.always.source, *self._codec.encode(text), *[rules.end_token] * self._has_encoder]
         if not ids:
             ids = [rules.start_token] if self._is_published else self.continuation("\n")
-        return Prompt(ids, is_record or self._has_encoder or bool(examples), stops)
+        return Prompt(ids, is_record or self._has_encoder or bool(examples), stops, self._has_encoder)
 
     def record(self, prompt: str, completion: str) -> tuple[list[int], list[int]]:
         """As the model is trained on it."""

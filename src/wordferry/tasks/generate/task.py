@@ -40,7 +40,7 @@ class _RecordEncoder(Encoder):
         prompts = Prompts(self.config, self.codecs[1])
         for pair in pairs:
             if evaluation.length_of(ids := prompts.record(*pair), self.config) <= self.longest:
-                yield pair, ids
+                yield pair, (ids[0], [*self.config.generation.always.target, *ids[1]])
 
 
 class LanguageModelling(Task):
@@ -53,7 +53,7 @@ class LanguageModelling(Task):
     def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
         for key, value in {} if request.base else _FIXED.items():
             if settings.flat()[key] != value:
-                raise SettingsError(f"Setting {key} serves a model with an encoder. Leave it out.")
+                raise SettingsError(f"Setting {key} serves translation. Leave it out, or the recipe that has it.")
         if settings.text.units == "word":
             raise SettingsError("A language model's text.units are bpe or char.")
         corpus, valid = read_given(request, settings, read_texts)
@@ -68,7 +68,7 @@ class LanguageModelling(Task):
         if valid:
             return [corpus], [valid]
         share = settings.data.valid_share or _HELD_OUT_SHARE * (settings.data.valid_pairs > 0)
-        count = int(share * len(corpus.pairs))
+        count = count if (count := int(share * len(corpus.pairs))) > 1 else 0  # the last block may be one word
         cut = len(corpus.pairs) - (count if settings.data.valid_share else min(count, _MOST_HELD_BLOCKS))
         kept, held = corpus.with_pairs(corpus.pairs[:cut]), corpus.with_pairs(corpus.pairs[cut:])
         request.progress.say(f"Held out the last {counted(_characters(held), 'character')} for validation.")
@@ -93,14 +93,18 @@ class LanguageModelling(Task):
             from wordferry.tasks.translate.adapting import adapt
 
             return adapt(base, job.train, settings)
-        if not (rules.chat or is_plain(job.train[0])):
-            config = config.model_copy(update={"generation": rules.model_copy(update={"separator": SEPARATOR})})
+        separator = None if rules.chat or is_plain(job.train[0]) else SEPARATOR
+        config = config.model_copy(update={"generation": rules.model_copy(update={"separator": separator})})
         return Blueprint(config.model_copy(update={"run": {}}), base.files(), base.weights)
 
     def encode(self, job: Job, start: Start, codecs: Codecs) -> Examples:
         encoder, config = _RecordEncoder(job, start, codecs), start.origin.config
         if not is_plain(corpus := job.train[0]):
             return encoder.examples()
+        if not job.request.base and encoder.longest < config.model.max_length:
+            raise SettingsError(
+                "Setting training.batch_tokens must hold a whole window. Raise it, or lower model.max_length."
+            )
         size = min(encoder.longest, _WINDOW) if config.is_published else encoder.longest
         used = corpus.pairs[: encoder.reach(corpus.pairs)]
         if len(used) < len(corpus.pairs):

@@ -41,7 +41,9 @@ def _read(path: str | Path, columns: str | None, encoding: str | None) -> Corpus
     documents: Iterable[Iterable[str]] = [("\n".join(lines) + "\n" for lines in stream_lines(path, encoding))]
     if columns or is_table_name(path):
         table = read_table(path, PROMPTS, columns, encoding)
-        if re.fullmatch(r"(?i)(-,)*text(=[^,]*)?(,-)*", columns or "") or table.width == 1:
+        header = {name.casefold() for name in table.header or ()}
+        has_only_text = not columns and "text" in header and header.isdisjoint(PROMPTS[1])
+        if re.fullmatch(r"(?i)(-,)*text(=[^,]*)?(,-)*", columns or "") or table.width == 1 or has_only_text:
             column = find_column(table, _TEXT, 0, columns) or 0
             documents = ([row[column].replace("\r\n", "\n")] for row in table.rows)
         else:

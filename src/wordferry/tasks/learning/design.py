@@ -10,7 +10,8 @@ from wordferry.tasks.learning.tuning import inherited, tuning_settings
 def design(job: Job, effort: planner.Effort, row_multiple: int) -> Start:
     base, say = job.request.base, job.request.progress.say
     given = {"training.precision": effort.precision} | job.task.defaults(base) | job.settings
-    corpus = sum(planner.corpus_tokens(corpus.pairs) for corpus in job.train)
+    has_encoder = base.config.model.has_encoder if base else given.get("model.encoder_layers") != 0
+    corpus = sum(planner.corpus_tokens(corpus.pairs, has_encoder) for corpus in job.train)
     if base:
         settings = tuning_settings(base, inherited(base.config, given), corpus, effort)
         config, files, weights = job.task.adapt(base, job, settings)

@@ -68,7 +68,8 @@ class Encoder(ABC):
     def _count(self, pairs: Sequence[Pair], share: float) -> int:
         if self._tokens is None:
             return len(pairs)
-        return int(share * self._tokens / planner.in_units(planner.corpus_tokens(pairs), self.settings) * len(pairs))
+        tokens = planner.in_units(planner.corpus_tokens(pairs, self.config.model.has_encoder), self.settings)
+        return int(share * self._tokens / tokens * len(pairs))
 
     def _validation(self) -> tuple[list[Corpus], list[IdPair], str]:
         """The pairs to score, which are training pairs if none is held out; the ids of those held out; and which."""

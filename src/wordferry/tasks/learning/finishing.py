@@ -44,7 +44,8 @@ class Scorer:
     def before(self) -> Scored | None:
         """Those of the model that is fine-tuned; for a new language, once it has the tags for that."""
         ready, base = self._ready, self._ready.job.request.base
-        if base and not ready.config.run["has_new_language"]:
+        is_alike = not (ready.config.task == "generate" and ready.config.run.get("new_tokens"))  # a loss is per token
+        if base and is_alike and not ready.config.run["has_new_language"]:
             return self._score(open_model(ready.job.request.task, [base], self._device, ready.job.request.threads))
         return self.score(ready.start.weights, is_final=False) if ready.start.weights else None
 
@@ -111,7 +112,7 @@ def _best(
 ) -> tuple[str, dict[str, Array], Scored]:
     """The last weights, unless those that validated best score higher."""
     say, kept, scored = ready.job.request.progress.say, "last", scorer.score(InMemory(weights), most)
-    last = scored[0].accuracy or (ending.run.accuracies or [0])[-1]
+    last = (scored[0].accuracy or 0) if ready.config.task == "translate" else (ending.run.accuracies or [0])[-1]
     if BEST in ending.kept and max(ending.run.accuracies) > last and not ending.is_interrupted:
         earlier = ending.network.stored(ending.kept[BEST])
         if (its := scorer.score(InMemory(earlier)))[0].merit > scored[0].merit:

@@ -67,25 +67,25 @@ class Effort:
     device: str = "cpu"
     precision: str = "bf16"
     processes: int = 1
-    is_softmax_whole: bool = False
+    is_published: bool = False  # such a model is trained with its whole softmax
 
     def tokens(self, model: AnyArchitecture, batch_tokens: int) -> float:
         """How many tokens on each side the model would train on."""
         if self.steps is not None:
             return self.steps * batch_tokens
         tables = sum(map(math.prod, model.outer_shapes().values()))
-        scored = model.vocabulary if self.is_softmax_whole else min(model.vocabulary, _CLASSES)
+        scored = model.vocabulary if self.is_published else min(model.vocabulary, _CLASSES)
         per_token = 3 * (model.parameters - tables + scored * model.width)  # forward, and twice that backward
         per_token += 0 if model.has_encoder else _ATTENTION_COST * model.decoder_layers * model.width
         efficiency = _EFFICIENCY[self.precision][model.network] if self.device == "cpu" else _GPU_EFFICIENCY
         return max(self.seconds, 1) * self.multiplications * efficiency / per_token
 
 
-def corpus_tokens(pairs: Sequence[Pair]) -> float:
-    """About how many tokens each side has, before there is a vocabulary to count them with."""
+def corpus_tokens(pairs: Sequence[Pair], has_encoder: bool = True) -> float:
+    """About how many tokens each stack reads, before there is a vocabulary to count them with."""
     some = pairs[:: len(pairs) // 1000 + 1]
     size = sum(len(source.encode()) + len(target.encode()) for source, target in some) / len(some)
-    return len(pairs) * (size / (2 if some[0][0] else 1) / _BYTES_PER_TOKEN + 1)  # plain text has only one side
+    return len(pairs) * (size / (1 + has_encoder) / _BYTES_PER_TOKEN + 1)
 
 
 def in_units(tokens: float, settings: Settings) -> float:
@@ -121,7 +121,8 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
     if effort.steps is None:
         tokens /= 2 if settings_from(values | dict(given)).training.consistency else 1
         tokens = min(tokens, chosen.training.max_epochs * corpus)
-    least = _within(chosen.model.max_length, 512, 1024)  # so that whatever the model can read fits
+    least = _within(chosen.model.max_length, 512, 1024)  # so that what the model can read usually fits
+    least = max(least, chosen.model.max_length if is_alone and not effort.is_published else 0)
     batch = _within(round(math.sqrt(tokens) / 64) * 64, least, effort.processes * _LARGEST_BATCH[effort.device])
     batch = chosen.training.batch_tokens if "training.batch_tokens" in given else batch
     per_step = min(batch, corpus) * chosen.training.batches_per_step
@@ -139,7 +140,7 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
         "training.sampled_classes": 0 if chosen.model.pointer or effort.device != "cpu" else _CLASSES,
         "training.lexicon": effort.steps is not None or effort.seconds >= _SECONDS_FOR_LEXICON,
         "training.dropout": round(_within((0.03 if is_alone else 0.07) * math.log2(max(epochs / 2.5, 1)), 0, 0.3), 2),
-        "training.token_dropout": 0.1 if is_translator and epochs > 10 else 0.0,
+        "training.token_dropout": 0.1 if is_translator and epochs > 10 and corpus > 50_000 else 0.0,
         "training.learning_rate": float(f"{rate:.2g}"),
         "training.validations": 19 if tokens > 10_000_000 or "training.patience" in given else 4,
         "training.weight_decay": 0.1 if epochs < 3 else 0.15,

@@ -52,7 +52,7 @@ def run(ready: Plan, is_temporary: bool = False) -> Any:
                 progress.say(f"Before: {before[0].summary} on {ready.examples.scored_on}.")
             network, trainer = _trainer(ready, _agreed(ready, saver.last_state()))
             if not before:  # so that the end holds no compiling, and no surprise
-                scorer.score(TorchBackend(network.eval()), most=1, is_final=False)
+                scorer.score(TorchBackend(network.eval()), most=2, is_final=False)
         with nullcontext(Event()) if is_temporary else deferred_interrupts() as interrupted:
             with _model_must_fit():
                 done = trainer.train(progress, interrupted, log, saver.save if is_leader and not is_temporary else None)

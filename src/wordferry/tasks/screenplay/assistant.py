@@ -65,7 +65,9 @@ class Screenwriter:
         options["examples"] = None if knows_forms else [example]
         with warnings.catch_warnings(action="ignore", category=WordferryWarning):
             (found,) = self._model.samples([prompt], n, **options | self._options)
-        if any(x.ending != "end" for x in found):
+        if any(x.ending == "stuck" and not x.text for x in found):
+            raise SettingsError("This model cannot spell the tags. Use one without an encoder, such as GPT-2.")
+        if any(x.ending not in ("end", "stop") for x in found):
             warnings.warn("The model ran out of room, so the text ends early.", WordferryWarning, stacklevel=3)
         return [x.text for x in found]
 

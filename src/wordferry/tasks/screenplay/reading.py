@@ -12,13 +12,17 @@ from screenplain.parsers import fountain
 from wordferry.tasks.screenplay.scenes import Element, Scene
 
 _DIVISION = re.compile(r"(ACT|SCENE) [\w-]+[.:]?|[A-Z' ]+ - (DAY|NIGHT)")  # headings that lack INT. or EXT.
+_FADE = re.compile(r"FADE (IN|OUT|TO BLACK)[.:]?")
+_TITLE_PAGE = re.compile(r"(?i)\s*(title|credit|authors?|source|draft date|date|contact|copyright|notes?):")
 
 
 def read_scenes(script: str) -> list[Scene]:
     """Without its title page, notes, sections and transitions."""
     top, gap, rest = re.sub(r"(?m)^[ \t]{3,}$|^\t+$", "", script.replace("\r\n", "\n")).strip("\n").partition("\n\n")
     scenes: list[list[Element]] = [[]]
-    for paragraph in fountain.parse(io.StringIO(textwrap.dedent(top) + gap + rest)):
+    for paragraph in fountain.parse(
+        io.StringIO("\n" * (not _TITLE_PAGE.match(top)) + textwrap.dedent(top) + gap + rest)
+    ):
         for element in _elements(paragraph):
             if element.kind == "heading":
                 scenes.append([])
@@ -32,7 +36,11 @@ def _elements(paragraph: Any) -> Iterator[Element]:
     elif isinstance(paragraph, types.Dialog):
         if (name := _text([paragraph.character])) and (said := _text(line for _, line in paragraph.blocks)):
             yield from (Element("character", name), Element("dialogue", said))
-    elif isinstance(paragraph, types.Slug | types.Action) and (text := _text(paragraph.lines)):
+    elif (
+        isinstance(paragraph, types.Slug | types.Action)
+        and (text := _text(paragraph.lines))
+        and not _FADE.fullmatch(text)
+    ):
         yield Element("heading" if isinstance(paragraph, types.Slug) or _DIVISION.fullmatch(text) else "action", text)
 
 

@@ -15,12 +15,12 @@ from wordferry.tasks.summarize.textrank import sentences_of
 from wordferry.text.lines import read_lines
 
 _ROLES = ("plot", "story", "synopsis", "extract"), ("storyline", "logline", "premise")
-_LONGEST_PART = 700  # characters of a scene; two parts then fit any model's window
+_LONGEST_PART = 700  # characters of a scene; two parts then fit a window of 1,024 tokens
 _ACT_SENTENCES, _IDEA_SENTENCES = range(2, 6), 4  # as the forms allow
 
 
 def records_of(path: str | Path, columns: str | None, encoding: str | None) -> Iterator[Pair]:
-    if columns or is_table_name(path):
+    if is_table_name(path) or (columns and ".fountain" not in Path(path).suffixes):
         return _from_plots(path, columns, encoding)
     with needs("screenplain", "Reading Fountain"):
         from wordferry.tasks.screenplay.reading import read_scenes

@@ -82,7 +82,7 @@ def _written(passes: Passes, texts: Sequence[str], beam: int | None, most: int |
 
     rules, parts = passes.config.generation, [parts_of(text, passes) for text in texts]
     if most:
-        passes = copy(passes)
+        passes, rules = copy(passes), rules.model_copy(update={"min_length": min(rules.min_length, most // 2)})
         passes.config = passes.config.model_copy(update={"generation": rules.model_copy(update={"max_length": most})})
     beam = rules.beam if beam is None else checked("beam", beam)
     found = [best for (best,) in passes.translate([x for some in parts for x in some], rules.always, beam, 0)]

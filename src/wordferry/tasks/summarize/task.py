@@ -21,6 +21,8 @@ from wordferry.tasks.translate.passes import Passes
 from wordferry.tasks.translate.task import Translation
 
 _FRESH = {"model.pointer": True, "training.coverage_loss": 0.1, "model.max_length": 400}
+# A published model's own settings suit the length of its old summaries.
+_SEARCH = {"search.beam": 4, "search.length_penalty": 1.0, "search.no_repeat": 3}
 
 
 class _SummaryEncoder(Encoder):
@@ -41,8 +43,8 @@ class Summarization(Translation):
     noun, fewest_compared = "record", 40
 
     def defaults(self, base: ModelFolder | None) -> dict[str, Any]:
-        values = {"training.lexicon": False, "data.copying_share": 0.0, "search.no_repeat": 3}
-        return values | {"search.beam": 4, "search.length_penalty": 1.0} | ({} if base else _FRESH)
+        values: dict[str, Any] = {"training.lexicon": False, "data.copying_share": 0.0}
+        return values | ({} if base else _FRESH | _SEARCH) | (_SEARCH if base and not base.config.training else {})
 
     def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
         return split_records(*read_given(request, settings, read_summaries), settings, request.progress)

@@ -1,8 +1,8 @@
 """Summarise without a model: pick the sentences that are most like the rest (Mihalcea and Tarau, 2004)."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -11,21 +11,20 @@ from wordferry.simd.arrays import Array
 from wordferry.text.sentences import split_sentences
 
 _DAMPING, _ROUNDS = 0.85, 40
-_SOFT_BREAK = re.compile(r"(?<![.!?:\s])[ \t]*+\r?\n[ \t]*+(?=\w)")
-_WRAPPED = range(45, 101)  # the length of a line that an editor has broken
+_NARROWEST, _WIDEST = 35, 100  # of a line that an editor has broken
 
 
 def sentences_of(text: str) -> list[str]:
     """A line break ends a sentence, as after a headline or a speaker's turn, unless the text was wrapped there."""
-
-    def mended(found: re.Match[str]) -> str:
-        width = found.start() - text.rfind("\n", 0, found.start())
-        return " " if text[found.end()].islower() or (is_wrapped and width in _WRAPPED) else "\n"
-
-    is_wrapped = max(map(len, text.split("\n"))) in _WRAPPED and any(
-        text[x.end()].islower() for x in _SOFT_BREAK.finditer(text)
+    given = [line.strip() for line in text.split("\n")]
+    widths = sorted(len(line) for line in given if line)
+    is_wrapped = bool(widths) and widths[len(widths) * 9 // 10] <= _WIDEST
+    is_wrapped &= any(len(a) >= _NARROWEST and b[:1].islower() for a, b in pairwise(given))
+    ends = (
+        " " if b and (b[0].islower() or (is_wrapped and len(a) >= _NARROWEST)) else "\n"
+        for a, b in pairwise([*given, ""])
     )
-    lines = _SOFT_BREAK.sub(mended, text).split("\n")
+    lines = "".join(chain.from_iterable(zip(given, ends, strict=True))).split("\n")
     return [" ".join(line[start:end].split()) for line in lines for start, end in split_sentences(line, None)]
 
 
