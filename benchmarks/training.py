@@ -3,6 +3,7 @@
     python benchmarks/training.py sketch [--corpus NAME]     the training sketch, for the same time
     python benchmarks/training.py eole --eole VENV           Eole's baseline; then ours, in a share of its time
     python benchmarks/training.py eole --eole VENV --rnn     the same with an LSTM of one size on both sides
+    python benchmarks/training.py tokens --seconds 20        tokens a second, both at the sketch's size
     python benchmarks/training.py alone --corpus NAME
 
 The peers' scripts and settings are in ../shared/sketches.
@@ -11,6 +12,7 @@ The peers' scripts and settings are in ../shared/sketches.
 import argparse
 import gzip
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -23,6 +25,8 @@ HEADER = "", "Whole command, s", "Peak MB", "Greedy BLEU", "Beam-5 BLEU"
 PEER_NAMES = {"train": "train", "valid": "val", "test": "test_2016_flickr"}
 SIDES = {"src": "de", "tgt": "en"}  # the peers' files have these endings, whatever the languages are
 OUR_RNN = ["--recipe", "rnn-bpe", *(f"--set={x}" for x in ("width=256", "encoder_layers=2", "vocabulary=8000"))]
+SKETCH_SIZE = "width=256 feed_forward=1024 encoder_layers=3 decoder_layers=3 vocabulary=8000 batch_tokens=1536"
+SKETCH_SIZE += " dropout=0.1 validations=0 valid_pairs=0 lexicon=false"
 EMBEDDINGS = {"word_vec_size": 256, "position_encoding_type": None}
 EOLE_RNN = {
     **{"architecture": "custom", "layers": 2, "hidden_size": 256, "embeddings": EMBEDDINGS},
@@ -53,15 +57,39 @@ def ours(
     ]
 
 
-def sketch(folder: Path, seconds: float) -> list[object]:
+def sketch_script(folder: Path) -> Path:
     """It reads Multi30k from beside its own folder, so a copy of it is given the corpus under those names."""
+    import torch
+
+    from wordferry.nn.devices import has_fast_bfloat16
+
     (data := folder / "data" / "multi30k").mkdir(parents=True)
     (folder / "sketches").mkdir()
     for part, name in PEER_NAMES.items():
         for side, language in SIDES.items():
             (data / f"{name}.{language}.gz").write_bytes(gzip.compress((folder / f"{part}.{side}").read_bytes(), 1))
-    script = shutil.copy(SHARED / "sketches" / "train_sketch.py", folder / "sketches")
-    run = timed([sys.executable, script, "--seconds", seconds])
+    text, script = (SHARED / "sketches" / "train_sketch.py").read_text(), folder / "sketches" / "train_sketch.py"
+    script.write_text(
+        text if has_fast_bfloat16(torch.device("cpu")) else text.replace("torch.bfloat16", "torch.float32")
+    )
+    return script
+
+
+def tokens(folder: Path, seconds: float) -> None:
+    """Target tokens a second. Ours leaves out its first tenth, in which it may compile."""
+    script, model = sketch_script(folder), folder / "model"
+    script.write_text(script.read_text().replace('in ("val", "test_2016_flickr")', "in ()"))  # no scoring
+    steps, theirs = map(int, re.findall(r"\d+", timed([sys.executable, script, "--seconds", seconds]).out))
+    given = folder / "train.src", folder / "train.tgt", "--out", model, "--steps", 2 * steps
+    timed([*WORDFERRY, "train", *given, *(f"--set={x}" for x in SKETCH_SIZE.split())])
+    records = [json.loads(line) for line in (model / "metrics.jsonl").read_text().splitlines()[:-1]]
+    first, last, run = records[len(records) // 10], records[-1], json.loads((model / "config.json").read_text())["run"]
+    ours = run["tokens"] * (1 - first["step"] / last["step"]) / (last["seconds"] - first["seconds"])
+    print_table(["Sketch", "Ours", "Ratio"], [[theirs, round(ours), f"{ours / theirs:.2f}"]])
+
+
+def sketch(folder: Path, seconds: float) -> list[object]:
+    run = timed([sys.executable, sketch_script(folder), "--seconds", seconds])
     return [f"sketch --seconds {seconds:.0f}", f"{run.seconds:.0f}", f"{run.megabytes:.0f}", run.out.split()[-1], ""]
 
 
@@ -100,7 +128,7 @@ def eole(folder: Path, environment: Path, is_rnn: bool, steps: int) -> tuple[lis
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("peer", choices=["sketch", "eole", "alone"])
+    parser.add_argument("peer", choices=["sketch", "eole", "tokens", "alone"])
     parser.add_argument("--corpus", choices=CORPORA, default=CORPORA[0])
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--eole", type=Path, help="a virtual environment with eole==0.6.4 and aiohttp")
@@ -112,6 +140,8 @@ def main() -> None:
     settings = OUR_RNN if given.rnn else []
     with tempfile.TemporaryDirectory() as temporary:
         write_corpus(given.corpus, folder := Path(temporary))
+        if given.peer == "tokens":
+            return tokens(folder, given.seconds)
         if given.peer == "eole":
             row, seconds = eole(folder, given.eole, given.rnn, given.steps)
             print_table(HEADER, [row])
@@ -120,7 +150,7 @@ def main() -> None:
             rows = [sketch(folder, given.seconds)] if given.peer == "sketch" else []
             scoring = ["--tokenize", "none"] * ("/tok" in given.corpus)
             rows.append(ours(folder, given.seconds, given.keep, settings, scoring))
-    print_table([given.corpus, *HEADER[1:]], rows)
+    return print_table([given.corpus, *HEADER[1:]], rows)
 
 
 if __name__ == "__main__":

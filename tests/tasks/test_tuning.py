@@ -53,7 +53,8 @@ def test_a_model_takes_on_new_wording(flags, model_folder, tmp_path):
     status, printed, err = run("train", corpus, *given, *flags)
     report = json.loads(printed)
     assert status == 0 and "Turned the pairs round, to de-en" in err and report["bleu"] > report["before"]["bleu"] > 30
-    assert "cat" in wordferry.load(tmp_path / "m").translate("Der Hund spielt im Garten.")
+    dogs = wordferry.load(tmp_path / "m").translate([a for a, b in PAIRS[600:] if "dog" in b][:40])
+    assert sum("cat" in text for text in dogs) > 10 and sum(" was " in text for text in dogs) > 3
     old, new = (load_file(folder / "model.safetensors") for folder in (model_folder, tmp_path / "m"))
     ranks = [np.linalg.matrix_rank(new[x] - old[x], tol=1e-2) for x in old if x.endswith("ff_in")]
     assert (max(ranks) <= 8 and (old["embedding"] == new["embedding"]).all()) == bool(flags)
@@ -124,7 +125,8 @@ def test_a_student_learns_what_only_its_teacher_knew(model_folder, sample_pairs,
 
 def test_back_translation_adds_real_targets(tmp_path):
     (text := tmp_path / "text.en").write_text(
-        "".join(f"{b}\n" for _, b in PAIRS[500:800]) + "The zebra is eating.\n" * 9
+        "".join(f"{b}\n" for _, b in PAIRS[500:800])
+        + "".join(f"The zebra {b.split(maxsplit=2)[2]}\n" for _, b in PAIRS[:30])
     )
     few = table(tmp_path / "few.tsv", PAIRS[:500])
     model = wordferry.train(few, out=tmp_path / "m", back_translate=text, steps=80, recipe="tiny", **QUICK)

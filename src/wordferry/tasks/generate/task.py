@@ -1,7 +1,8 @@
 """How a language model is trained: on windows of plain text, or on the completions of records."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
+from operator import not_
 from typing import Any
 
 from wordferry.backends import Backend
@@ -11,7 +12,7 @@ from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.generation import Generation
 from wordferry.core.progress import counted
-from wordferry.core.settings import Settings
+from wordferry.core.settings import DataSettings, Settings
 from wordferry.core.spool import sample
 from wordferry.corpus import Corpus, Pair
 from wordferry.corpus.records import clean_records
@@ -27,7 +28,7 @@ from wordferry.tasks.learning.report import Sample, Scored
 from wordferry.tasks.learning.task import Blueprint, Codecs, Task
 from wordferry.training.examples import TokenWindows
 
-_HELD_OUT_SHARE, _MOST_HELD_BLOCKS = 0.05, 200
+_HELD_OUT_SHARE, _MOST_HELD_BLOCKS, _HELD_TOGETHER = 0.02, 200, 4
 _VOCABULARY_BLOCKS = 20_000
 _SAMPLES, _SAMPLE_TOKENS = 2, 60
 _WINDOW = 256  # on plain text; a published model's own would make each step too long
@@ -67,11 +68,8 @@ class LanguageModelling(Task):
             )
         if valid:
             return [corpus], [valid]
-        share = settings.data.valid_share or _HELD_OUT_SHARE * (settings.data.valid_pairs > 0)
-        count = count if (count := int(share * len(corpus.pairs))) > 1 else 0  # the last block may be one word
-        cut = len(corpus.pairs) - (count if settings.data.valid_share else min(count, _MOST_HELD_BLOCKS))
-        kept, held = corpus.with_pairs(corpus.pairs[:cut]), corpus.with_pairs(corpus.pairs[cut:])
-        request.progress.say(f"Held out the last {counted(_characters(held), 'character')} for validation.")
+        kept, held = map(corpus.with_pairs, _hold_out(corpus.pairs, settings.data))
+        request.progress.say(f"Held out {counted(_characters(held), 'character')} for validation.")
         return [kept], [held] * bool(held.pairs)
 
     def describe(self, job: Job, settings: Settings) -> Blueprint:
@@ -140,6 +138,14 @@ def usable_records(job: Job, start: Start, codecs: Codecs) -> Iterator[Pair]:
     if is_plain(corpus):
         raise SettingsError("--cleaned writes records, and the corpus is plain text. Leave it out.")
     return (pair for pair, _ in _RecordEncoder(job, start, codecs).framed(corpus, clean_records(corpus.pairs).pairs))
+
+
+def _hold_out(blocks: Sequence[Pair], data: DataSettings) -> tuple[Iterator[Pair], Iterator[Pair]]:
+    """Short passages from all over the text. Its end alone might be a whole chapter, with names of its own."""
+    share = data.valid_share or min(_HELD_OUT_SHARE, _MOST_HELD_BLOCKS / len(blocks)) * (data.valid_pairs > 0)
+    period = round(_HELD_TOGETHER / share) if share * len(blocks) >= _HELD_TOGETHER else 0
+    is_held = [bool(period) and 0 <= place % period - period // 2 < _HELD_TOGETHER for place in range(len(blocks))]
+    return compress(blocks, map(not_, is_held)), compress(blocks, is_held)
 
 
 def _characters(corpus: Corpus) -> int:
