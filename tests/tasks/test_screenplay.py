@@ -5,7 +5,7 @@ import json
 import pytest
 import regex
 from commands import refused, run
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import wordferry
@@ -50,6 +50,7 @@ LINES = st.lists(
         SCRIPT,
         "\ufeff" + SCRIPT.replace("\n", "\r\n"),
         SCRIPT.replace("\n\n", "\n\t\n"),
+        SCRIPT.replace("\n", "  \n"),
         SCRIPT.replace("INT.", "FADE IN:\n\nINT."),
     ],
 )
@@ -70,6 +71,7 @@ def test_a_plot_is_shared_out_among_the_acts(tmp_path):
 
 @given(LINES, LINES, LINES)
 def test_whatever_a_model_writes_reads_back_as_the_same_elements(action, name, said):
+    assume(action != name)
     scene = [
         Element("heading", "A FIELD"),
         Element("action", action),
@@ -101,7 +103,7 @@ def babbler(tmp_path_factory):
 def test_even_such_a_model_writes_well_formed_scenes(babbler):
     for command, text in (["scene", babbler, "A storm."], ""), (["next", babbler], SCRIPT):
         (scene,) = read_scenes(run("screenplay", *command, input=text).out)
-        assert regex.fullmatch("ha(cda?)+", "".join(kind[0] for kind, _ in scene))
+        assert regex.fullmatch("h(a?cd){2,6}", "".join(kind[0] for kind, _ in scene))
     assert {text for kind, text in scene if kind == "character"} <= {"MARA", "TOM"}
 
 

@@ -1,6 +1,7 @@
 """The commands `generate` and `summarize`."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -88,11 +89,13 @@ def generate(
     generator = api.load(model, task="generate", device=device, threads=threads)
     blocks = read_inputs(file, encoding, lines) if prompt is None else iter([[prompt]])
     if not (lines or json or out or samples != 1):
-        with standard_output() as stream:
+        with standard_output() as stream, warnings.catch_warnings(record=True) as caught:
             for piece in generator.stream(next(blocks)[0], **options):
                 stream.write(piece.encode())
                 stream.flush()
         show([""])
+        for warning in caught:  # not in the middle of the text's last line
+            warnings.warn(warning.message, stacklevel=1)
         return
     with destination(out) as write:
         for block in blocks:

@@ -20,7 +20,7 @@ from wordferry.training.examples import TokenPairs
 
 _REACH = 3  # times the tokens that the planner expects to train on, in case it is wrong
 _SCORING_SHARE = 0.02  # the most tokens to validate on, as a share of those trained on
-_FEWEST_SCORED = 50  # examples
+_FEWEST_SCORED, _FEWEST_TOKENS = 50, 4000  # examples, unless fewer have so many tokens
 
 
 class Examples(NamedTuple):
@@ -63,7 +63,8 @@ class Encoder(ABC):
 
     def affordable(self, pairs: Sequence[Pair], fewest: int, share: float = 1.0) -> int:
         """How many of them there is time to validate on."""
-        return max(self._count(pairs, _SCORING_SHARE * share), fewest)
+        some = int(_FEWEST_TOKENS / planner.corpus_tokens(pairs, self.config.model.has_encoder) * len(pairs))
+        return max(self._count(pairs, _SCORING_SHARE * share), min(fewest, max(some, 10)))
 
     def _count(self, pairs: Sequence[Pair], share: float) -> int:
         if self._tokens is None:

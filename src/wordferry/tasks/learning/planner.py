@@ -129,6 +129,7 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
     if effort.steps is not None:
         tokens = effort.steps * per_step
     epochs, steps = tokens / corpus, tokens / per_step
+    is_roomy = effort.steps is not None or tokens > 100_000 or epochs > 1
     fewest = max(_FEWEST_STEPS, 2 * chosen.training.warmup_steps)
     rate = 4e-3 * (128 / chosen.model.width) ** 0.5 * _within((2000 / max(steps, 1)) ** 0.25, 0.4, 1.25)
     if chosen.training.schedule == "noam":
@@ -142,7 +143,7 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
         "training.dropout": round(_within((0.03 if is_alone else 0.07) * math.log2(max(epochs / 2.5, 1)), 0, 0.3), 2),
         "training.token_dropout": 0.1 if is_translator and epochs > 10 and corpus > 50_000 else 0.0,
         "training.learning_rate": float(f"{rate:.2g}"),
-        "training.validations": 19 if tokens > 10_000_000 or "training.patience" in given else 4,
+        "training.validations": 19 if tokens > 10_000_000 or "training.patience" in given else 4 * is_roomy,
         "training.weight_decay": 0.1 if epochs < 3 else 0.15,
         "training.max_epochs": max(chosen.training.max_epochs, math.ceil(fewest * per_step / corpus)),
     }

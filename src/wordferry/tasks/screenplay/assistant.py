@@ -31,7 +31,7 @@ class Screenwriter:
 
     def first_scene(self, storyline: str) -> str:
         """In Fountain."""
-        return self._scene(forms.ask_scene(_line(storyline)), forms.SCENE_EXAMPLE, forms.scene_form())
+        return self._scene(forms.ask_scene(_line(storyline)), forms.SCENE_EXAMPLE, forms.scene_form(), is_new=True)
 
     def next_scene(self, script: str) -> str:
         """Both in Fountain. The model reads the end of the script, and only its characters speak."""
@@ -53,15 +53,15 @@ class Screenwriter:
         first += first < len(elements) - 1 and elements[first].kind == "dialogue"
         return tagged(elements[first:] or [elements[-1]._replace(text=elements[-1].text[-_MOST_CONTEXT // 4 :])])
 
-    def _scene(self, prompt: str, example: tuple[str, str], form: str) -> str:
+    def _scene(self, prompt: str, example: tuple[str, str], form: str, is_new: bool = False) -> str:
         if len(scene := untagged(self._write(prompt, example, form)[0])) < 2:
             raise SettingsError("The model's window is too short for a scene. Use a model with a longer one.")
-        return fountain(scene)
+        return fountain(x._replace(text=x.text.upper()) if x.kind == "character" and is_new else x for x in scene)
 
     def _write(self, prompt: str, example: tuple[str, str], form: str, n: int = 1) -> list[str]:
         config = self._model.config
         knows_forms = bool(config.training) and bool(config.generation.chat or config.generation.separator)
-        options: Options = {"pattern": form, "max_tokens": _MOST_TOKENS, "top_p": 0.95, "repetition_penalty": 1.1}
+        options: Options = {"pattern": form, "max_tokens": _MOST_TOKENS, "top_p": 0.9}
         options["examples"] = None if knows_forms else [example]
         with warnings.catch_warnings(action="ignore", category=WordferryWarning):
             (found,) = self._model.samples([prompt], n, **options | self._options)

@@ -8,9 +8,13 @@ _TAGS = "Tag the heading with <bsl> <esl>, action with <bal> <eal>, names with <
 
 # Every part is bounded, so a text always comes to its end. A full stop after a title ends no sentence.
 _WORDS = r"(?:(?:Mrs?|Ms|Dr|St)\. |[^<>\p{C}\p{Zl}\p{Zp}.!?#*_\[\]])"
-_SENTENCE = rf"[\p{{L}}\p{{N}}\"'(]{_WORDS}{{1,240}}+[.!?。।]{{1,3}}[\"')]?"
-_NAME = r"[\p{Lu}\p{Lo}][\p{Lu}\p{Lo}\p{M}\p{N} .'-]{0,23}[\p{Lu}\p{Lo}\p{M}\p{N}]"
-_PLACE = r"[\p{Lu}\p{Lo}][\p{Lu}\p{Lo}\p{M}\p{N} '-]{1,48}[\p{Lu}\p{Lo}\p{M}\p{N}]"
+_SENTENCE = rf"[\p{{L}}\"'(]{_WORDS}{{1,200}}+(?:[.!?。।]{{1,3}}[\"')]?|(?=[\n<]))"
+_NAME, _PLACE = r"\p{L}[\p{L}\p{M} .'-]{1,20}+", r"\p{L}[\p{L}\p{M} ,'-]{2,40}+"
+
+
+def _element(tag: str, body: str) -> str:
+    """A model that would rather end the line than write the closing tag may. Held back, it writes nonsense."""
+    return rf"<b{tag}> ?{body} ?(?:<e{tag}> ?)?\n"
 
 
 def _prose(least: int, most: int) -> str:
@@ -18,14 +22,15 @@ def _prose(least: int, most: int) -> str:
 
 
 def scene_form(names: Sequence[str] = ()) -> str:
-    """A heading, action, and two to six speeches, each perhaps with action. `names` are the only ones who speak."""
-    name, action = "|".join(map(re.escape, names)) or _NAME, rf"\n<bal> {_prose(1, 3)} <eal>"
-    speech = rf"\n<bcn> (?:{name}) <ecn>\n<bd> {_prose(1, 3)} <ed>"
-    return rf"<bsl> (?:INT|EXT)\. {_PLACE} <esl>{action}(?:{speech}(?:{action})?){{2,6}}"
+    """A heading, and two to six speeches, each perhaps after action. `names` are the only ones who speak."""
+    name, action = "|".join(map(re.escape, names)) or _NAME, _element("al", _prose(1, 3))
+    speech = _element("cn", f"(?:{name})") + _element("d", _prose(1, 3))
+    turn = f"(?:{action})?{speech}"
+    return _element("sl", rf"(?:INT|EXT)\. {_PLACE}") + rf"(?:{turn}){{1,5}}{turn}?\n?"  # the last line end may lack
 
 
-IDEA_FORM = _prose(2, 4)
-PLOT_FORM = "\n".join(f"{name}: {_prose(2, 5)}" for name in ACTS.values())
+IDEA_FORM = _prose(2, 4) + r"\n?"
+PLOT_FORM = "\n\n?".join(f"{name}: {_prose(2, 5)}" for name in ACTS.values()) + r"\n?"
 
 
 def ask_idea(storyline: str) -> str:
@@ -49,24 +54,24 @@ def plot_text(acts: Sequence[str]) -> str:
 
 
 def acts_of(text: str) -> dict[str, str]:
-    return {key: line.partition(": ")[2] for key, line in zip(ACTS, text.split("\n"), strict=False)}
+    return {key: line.partition(": ")[2] for key, line in zip(ACTS, filter(None, text.split("\n")), strict=False)}
 
 
-# For a model that was not trained on such records. All model-written.
-_STORY = "A lighthouse keeper finds a child in a drifting boat."
+# For a model that was not trained on such records. All model-written, and without names, which a small model copies.
+_STORY = "A woman finds a letter that was never sent."
 _ACTS = (
-    "Edda keeps a lighthouse alone. After a storm she finds a boy asleep in a drifting boat.",
-    "She hides him from the harbour master and teaches him to tend the lamp. Slowly he begins to speak.",
-    "A stranger arrives and claims to be his uncle. The boy is terrified, and Edda learns that he saw a murder.",
-    "Edda lures the man onto the rocks, where the coastguard waits. The boy chooses to stay with her.",
+    "A woman lives a quiet life. One day she finds a letter that was never sent.",
+    "She sets out to learn who wrote it. An old friend agrees to help her.",
+    "Everything goes wrong. She learns that her friend has lied to her from the start.",
+    "She faces him, and hears the truth. At last she goes home, and she has changed.",
 )
 _FIRST = (
-    "<bsl> EXT. ROCKY SHORE - DAWN <esl>\n<bal> Edda drags a boat out of the surf. Something moves inside. <eal>\n"
-    "<bcn> EDDA <ecn>\n<bd> Who put you in there? <ed>\n<bcn> BOY <ecn>\n<bd> Please don't tell anyone. <ed>"
+    "<bsl> INT. WORKROOM - NIGHT <esl>\n<bal> A woman opens an old desk, and a letter falls out. <eal>\n"
+    "<bcn> WOMAN <ecn>\n<bd> This letter is forty years old. <ed>\n<bcn> MAN <ecn>\n<bd> Who was it for? <ed>"
 )
 _SECOND = (
-    "<bsl> INT. KITCHEN - DAY <esl>\n<bal> The boy eats soup, wrapped in a blanket. Someone knocks. <eal>\n"
-    "<bcn> BOY <ecn>\n<bd> It's him. He followed me. <ed>\n<bcn> EDDA <ecn>\n<bd> Go upstairs, and keep quiet. <ed>"
+    "<bsl> EXT. STREET - DAY <esl>\n<bal> They stop in front of a house. She holds up the letter. <eal>\n"
+    "<bcn> MAN <ecn>\n<bd> Are you sure about this? <ed>\n<bcn> WOMAN <ecn>\n<bd> No. Ring the bell. <ed>"
 )
 IDEA_EXAMPLE = ask_idea(_STORY), f"{_ACTS[0]} {_ACTS[2]}"
 PLOT_EXAMPLE = ask_plot(_STORY), plot_text(_ACTS)

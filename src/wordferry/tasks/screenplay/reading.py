@@ -18,7 +18,10 @@ _TITLE_PAGE = re.compile(r"(?i)\s*(title|credit|authors?|source|draft date|date|
 
 def read_scenes(script: str) -> list[Scene]:
     """Without its title page, notes, sections and transitions."""
-    top, gap, rest = re.sub(r"(?m)^[ \t]{3,}$|^\t+$", "", script.replace("\r\n", "\n")).strip("\n").partition("\n\n")
+    lines = script.replace("\r\n", "\n").split("\n")
+    # Two spaces alone on a line keep a speech together, unless lines end in spaces anyway.
+    kept = "" if any(line.strip() and line.endswith(" ") for line in lines) else "  "
+    top, gap, rest = "\n".join(x if x == kept else x.rstrip() for x in lines).strip("\n").partition("\n\n")
     scenes: list[list[Element]] = [[]]
     for paragraph in fountain.parse(
         io.StringIO("\n" * (not _TITLE_PAGE.match(top)) + textwrap.dedent(top) + gap + rest)

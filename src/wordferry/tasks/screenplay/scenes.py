@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Kind = Literal["heading", "action", "character", "dialogue"]
 TAGS: dict[Kind, str] = {"heading": "sl", "action": "al", "character": "cn", "dialogue": "d"}
 _KINDS = {tag: kind for kind, tag in TAGS.items()}
-_ELEMENT = re.compile(r"<b(sl|al|cn|d)>([^<>]*)<e\1>")
+_ELEMENT = re.compile(r"<b(sl|al|cn|d)>([^<>\n]+)")
 _HEADING = re.compile(r"(?i)(INT|EXT|EST|INT\.?/EXT|I/E)[. ]")
 _MARKUP = re.compile(r"\*|(?<=\[)\[")  # emphasis, a boneyard or a note
 _PARENTHETICAL = re.compile(r"^(\([^()]*\)) (?=\S)")
@@ -27,8 +27,10 @@ def tagged(scene: Scene) -> str:
 
 
 def untagged(text: str) -> Scene:
-    """What a model wrote, without an element that it left open, or a character who then says nothing."""
-    scene = [Element(_KINDS[tag], " ".join(body.split())) for tag, body in _ELEMENT.findall(text)]
+    """What a model wrote, without a character who then says nothing."""
+    scene = [Element(_KINDS[tag], " ".join(body.split())) for tag, body in _ELEMENT.findall(text) if body.strip()]
+    names = {text for kind, text in scene if kind == "character"}
+    scene = [x for x in scene if x.kind != "action" or x.text not in names]  # a name under the wrong tag
     return scene[:-1] if scene and scene[-1].kind == "character" else scene
 
 
