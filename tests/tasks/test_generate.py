@@ -61,6 +61,19 @@ def test_a_pattern_holds_whatever_the_model_would_rather_write(verse):
     assert all(re.fullmatch(pattern, x.text) for x in wordferry.load(verse).samples(["One"], 3, pattern=pattern)[0])
 
 
+def test_a_stop_string_ends_only_a_text_that_matches_the_pattern(verse):
+    model, options = wordferry.load(verse), {"temperature": 0, "stop": "\n"}
+    assert model.generate("One for the m", pattern="[a-z]+,", **options) == "ouse,"
+    assert re.fullmatch("ouse,[a-z]{3}", model.generate("One for the m", pattern="[a-z]+,[a-z]{3}", **options))
+
+
+def test_held_out_text_comes_from_all_over(tmp_path):
+    (file := tmp_path / "count.txt").write_text(" ".join(map(str, range(60_000))))
+    job = wordferry.plan(file, out=tmp_path / "m", task="generate", steps=1, quiet=True).job
+    kept, held = ([int(x) for _, block in part[0].pairs for x in block.split()] for part in (job.train, job.valid))
+    assert sorted(kept + held) == list(range(60_000)) and held[0] < 20_000 and 40_000 < held[-1] < kept[-1]
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

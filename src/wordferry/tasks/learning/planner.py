@@ -95,10 +95,19 @@ def in_units(tokens: float, settings: Settings) -> float:
 
 def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> Settings:
     """`given`, completed for a corpus of so many tokens on each side."""
-    kind = {key: given[key] for key in ("model.network", "model.pointer", "text.units") if key in given}
-    kind |= {"model.vocabulary": given["model.vocabulary"]} if "model.vocabulary" in given else {}
+    corpus = in_units(corpus, settings_from({"text.units": given.get("text.units", "bpe")}))
+    values = _size(given, corpus, effort)
+    values |= _training(values | dict(given), corpus, effort)
+    if given.get("text.units", "bpe") != "bpe":  # only now, since a corpus fills few of them
+        values["model.vocabulary"] = _MOST_WORDS
+    return settings_from(values | dict(given))
+
+
+def _size(given: Mapping[str, Any], corpus: float, effort: Effort) -> dict[str, Any]:
+    kind = {
+        key: given[key] for key in ("model.network", "model.pointer", "model.vocabulary", "text.units") if key in given
+    }
     basis, is_alone = settings_from(kind), str(given.get("model.encoder_layers")) == "0"
-    corpus = in_units(corpus, basis)
     kind |= {"model.vocabulary": _CHARACTERS} if basis.text.units == "char" else {}
     for size, least_training, least_corpus in reversed(SIZES[basis.model.network + " alone" * is_alone]):
         values: dict[str, Any] = dict(zip(_SIZE_KEYS, size, strict=False))
@@ -112,15 +121,19 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
         values |= _fit_heads(values["model.width"], given)
     if basis.text.units == "word":
         values["text.joint"] = basis.model.pointer
+    return values
 
-    chosen = settings_from(values | dict(given))
+
+def _training(given: Mapping[str, Any], corpus: float, effort: Effort) -> dict[str, Any]:
+    """For the model that `given` describes."""
+    chosen = settings_from(given)
+    is_alone, consistency = not chosen.model.has_encoder, chosen.training.consistency
     tokens = effort.tokens(chosen.model, chosen.training.batch_tokens)
     is_translator = chosen.model.network == "transformer" and not (is_alone or chosen.model.pointer)
-    if is_translator and effort.steps is None and tokens > _SPARE_EPOCHS * corpus:
-        values["training.consistency"] = 2.0
     if effort.steps is None:
-        tokens /= 2 if settings_from(values | dict(given)).training.consistency else 1
-        tokens = min(tokens, chosen.training.max_epochs * corpus)
+        if is_translator and tokens > _SPARE_EPOCHS * corpus and "training.consistency" not in given:
+            consistency = 2.0
+        tokens = min(tokens / (2 if consistency else 1), chosen.training.max_epochs * corpus)
     least = _within(chosen.model.max_length, 512, 1024)  # so that what the model can read usually fits
     least = max(least, chosen.model.max_length if is_alone and not effort.is_published else 0)
     batch = _within(round(math.sqrt(tokens) / 64) * 64, least, effort.processes * _LARGEST_BATCH[effort.device])
@@ -134,9 +147,8 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
     rate = 4e-3 * (128 / chosen.model.width) ** 0.5 * _within((2000 / max(steps, 1)) ** 0.25, 0.4, 1.25)
     if chosen.training.schedule == "noam":
         rate = (chosen.model.width * max(chosen.training.warmup_steps, 1)) ** -0.5
-    if basis.text.units != "bpe":  # only now, since a corpus fills few of them
-        values["model.vocabulary"] = _MOST_WORDS
-    values |= {
+    return {
+        "training.consistency": consistency,
         "training.batch_tokens": batch,
         "training.sampled_classes": 0 if chosen.model.pointer or effort.device != "cpu" else _CLASSES,
         "training.lexicon": effort.steps is not None or effort.seconds >= _SECONDS_FOR_LEXICON,
@@ -147,7 +159,6 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
         "training.weight_decay": 0.1 if epochs < 3 else 0.15,
         "training.max_epochs": max(chosen.training.max_epochs, math.ceil(fewest * per_step / corpus)),
     }
-    return settings_from(values | dict(given))
 
 
 def _fit_heads(width: int, given: Mapping[str, Any]) -> dict[str, int]:

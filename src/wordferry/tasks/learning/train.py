@@ -1,5 +1,7 @@
 """Train a model, from a plan to a model folder."""
 
+import math
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -31,6 +33,7 @@ from wordferry.training.stepping import memory_errors
 from wordferry.training.tensorboard import tensorboard_log
 
 _SCORING_COST = 3.0  # of a token, in tokens of training
+_CLOSING_SCORINGS = 1.5  # times the one before fine-tuning
 _CLOSING_SECONDS = 2.0  # to save the model and leave Python
 _PARAMETERS_SAVED_A_SECOND = 2e7  # and loaded again, for scoring and for use
 _LEXICON_SHARE = 0.25  # the most words to learn links from, as a share of the tokens trained on: 3% of the time
@@ -47,10 +50,11 @@ def run(ready: Plan, is_temporary: bool = False) -> Any:
     logs = request.tensorboard / f"{request.out.name}-{job.hash}" if request.tensorboard and is_leader else None
     with tensorboard_log(logs) as log, Saver(request.out, start, bool(job.resumed), is_leader) as saver:
         with _model_must_fit():
-            before = scorer.before() if is_leader else None
+            started, before = time.monotonic(), scorer.before() if is_leader else None
+            closing = _CLOSING_SCORINGS * (time.monotonic() - started) if before else math.inf
             if before:
                 progress.say(f"Before: {before[0].summary} on {ready.examples.scored_on}.")
-            network, trainer = _trainer(ready, _agreed(ready, saver.last_state()))
+            network, trainer = _trainer(ready, _agreed(ready, saver.last_state()), closing)
             if not before:  # so that the end holds no compiling, and no surprise
                 scorer.score(TorchBackend(network.eval()), most=2, is_final=False)
         with nullcontext(Event()) if is_temporary else deferred_interrupts() as interrupted:
@@ -92,7 +96,8 @@ def _agreed(ready: Plan, state: State | None) -> State | None:
     return state
 
 
-def _trainer(ready: Plan, state: State | None) -> tuple[Network, Trainer]:
+def _trainer(ready: Plan, state: State | None, closing: float) -> tuple[Network, Trainer]:
+    """`closing` is the most seconds that the last scores can take, where that is known."""
     job, training, config, weights = ready.job, ready.settings.training, ready.config, ready.start.weights
     examples = ready.examples
     torch.manual_seed(training.seed)
@@ -114,8 +119,8 @@ def _trainer(ready: Plan, state: State | None) -> tuple[Network, Trainer]:
     scoring = _SCORING_COST * ready.team.size * sum(len(target) for _, target in examples.valid_ids)
     deadline = job.deadline - _CLOSING_SECONDS - config.model.parameters / _PARAMETERS_SAVED_A_SECOND
     schedule = Schedule(
-        training.warmup_steps, job.steps, deadline, training.max_epochs, lambda speed: scoring / speed,
-        is_noam=training.schedule == "noam",
+        training.warmup_steps, job.steps, deadline, training.max_epochs,
+        lambda speed: min(scoring / speed, closing), is_noam=training.schedule == "noam",
     )  # fmt: skip
     return network, Trainer(objective, training, schedule, ready.team, state)
 
