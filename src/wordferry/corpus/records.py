@@ -35,13 +35,16 @@ class Records:
 
 def read_records(path: str | Path, roles: Roles, columns: str | None = None, encoding: str | None = None) -> Records:
     """`columns` gives the roles in order (`summary,text`, with `-` to skip one), or by heading (`text=dialogue`)."""
-    table = read_table(path, roles, columns, encoding)
+    return records_in(read_table(path, roles, columns, encoding), roles, columns)
+
+
+def records_in(table: Table, roles: Roles, columns: str | None) -> Records:
     first, second = (find_column(table, roles, role, columns) for role in range(2))
     if first is None or second is None:
         first, second = _by_order(table, roles, first, second)
     names = [(table.header or [""] * table.width)[index] for index in (first, second)]
     shown = [repr(name) if name else f"column {index + 1}" for name, index in zip(names, (first, second), strict=True)]
-    description = f"{Path(path).name}: {table.format}, {counted(len(table.rows), 'row')}; {' -> '.join(shown)}"
+    description = f"{Path(table.path).name}: {table.format}, {counted(len(table.rows), 'row')}; {' -> '.join(shown)}"
     description += f"; skipped {', '.join(table.skipped)}" * bool(table.skipped)
     header = [name.casefold() for name in table.header or ()]
     if names[0].casefold() == "instruction" and "input" in header and (more := header.index("input")) != second:

@@ -83,7 +83,7 @@ def evaluate(model: Generator, corpus: Corpus) -> Prediction:
     config, texts = model.config, corpus.pairs
     pairs: Sequence[IdPair]
     if not is_plain(corpus):
-        texts = [(a.strip(), b.strip()) for a, b in clean_records(texts).pairs]
+        texts = clean_records(texts).pairs
         encoded = ((text, model.prompts.record(*text)) for text in texts)
         fitting = [x for x in encoded if length_of(x[1], config) <= config.model.max_length]
         if skipped := len(corpus.pairs) - len(fitting):

@@ -91,7 +91,7 @@ class Generator:
         self.config, self.codec, self.backend, self.prompts = config, codec, backend, Prompts(config, codec)
         self.prefix = (config.generation.start_token, *config.generation.always.target) * config.model.has_encoder
         # Such a model has only ever seen windows from the middle of a text.
-        self._slides = config.source.tokenizer_kind != "published" and config.generation.separator is None
+        self._slides = not config.is_published and config.generation.separator is None
         self.report: TrainingReport | None = None
 
     def __repr__(self) -> str:

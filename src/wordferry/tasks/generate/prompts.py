@@ -30,7 +30,7 @@ class Prompt(NamedTuple):
 class Prompts:
     def __init__(self, config: ModelConfig, codec: Codec) -> None:
         self._rules, self._codec, self._has_encoder = config.generation, codec, config.model.has_encoder
-        self._is_published = config.source.tokenizer_kind == "published"
+        self._is_published = config.is_published
 
     @cached_property
     def _chat(self) -> "ChatFormat":

@@ -13,7 +13,7 @@ from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
 from wordferry.core.spool import spooled
 from wordferry.corpus import Corpus, Pair
-from wordferry.corpus.records import PROMPTS, find_column, read_records, read_table
+from wordferry.corpus.records import PROMPTS, find_column, read_table, records_in
 from wordferry.corpus.table import is_table_name
 from wordferry.subword import Codec
 from wordferry.tasks.generate.prompts import Prompts
@@ -47,7 +47,7 @@ def _read(path: str | Path, columns: str | None, encoding: str | None) -> Corpus
             column = find_column(table, _TEXT, 0, columns) or 0
             documents = ([row[column].replace("\r\n", "\n")] for row in table.rows)
         else:
-            records = read_records(path, PROMPTS, columns, encoding)
+            records = records_in(table, PROMPTS, columns)
             if any(prompt.strip() for prompt, _ in records.pairs):
                 return Corpus(records.pairs, None, None, [records.description])
             documents = ([completion] for _, completion in records.pairs)
