@@ -14,8 +14,8 @@ from torch import Tensor
 from wordferry.nn.threads import as_array, parallel_kernel
 from wordferry.simd.arrays import LANES, Array, round_up
 from wordferry.simd.product import BIASES, REPLACE, SCALES, Matrices, Operand, multiply_part, quantise
-from wordferry.simd.tiles import COLUMNS, ROWS, ZERO_POINT
-from wordferry.simd.vector import dither, fma, full, load, magnitude, maximum, nearest, store, store_interleaved
+from wordferry.simd.tiles import COLUMNS, GROUP, GROUP_NORM, ROWS, ZERO_POINT
+from wordferry.simd.vector import dither, fma, full, load, magnitude, maximum, nearest, root, store, store_interleaved
 
 _BLOCK = 48  # rows that are quantised at a time, and stay in the core's own cache
 _STRIP = 128  # columns that are packed at a time, for the same reason
@@ -92,11 +92,15 @@ def _pack_columns(
         for i in range(left, right, LANES):
             store(terms, SCALES, i, full(1e-30))
             store(terms, BIASES, i, full(0))
-        for row in range(0, inputs, 2):
-            for i in range(left, right, LANES):
-                a, b = load(x, row, i), load(x, row + 1, i)
-                largest = maximum(maximum(magnitude(a), magnitude(b)), magnitude(a + b))
-                store(terms, SCALES, i, maximum(largest, load(terms, SCALES, i)))
+        for group in range(0, inputs, GROUP):
+            for first_pair in range(group, group + 4, 2):
+                for i in range(left, right, LANES):
+                    largest, squares = load(terms, SCALES, i), full(1e-36)
+                    for row in range(first_pair, min(group + GROUP, inputs), 4):
+                        a, b = load(x, row, i), load(x, row + 1, i)
+                        largest = maximum(maximum(largest, magnitude(a + b)), maximum(magnitude(a), magnitude(b)))
+                        squares = fma(a, a, fma(b, b, squares))
+                    store(terms, SCALES, i, maximum(largest, root(squares) * (126 / GROUP_NORM)))
         for i in range(left, right, LANES):  # until the end, SCALES hold their inverses, and BIASES the columns' sums
             store(terms, SCALES, i, full(126) / load(terms, SCALES, i))  # rounding may add 2 to a pair
         for row in range(0, inputs, 4):

@@ -11,8 +11,9 @@ import numpy as np
 
 from wordferry.simd.arrays import CACHE_LINE, LANES, Array, aligned, round_up
 from wordferry.simd.compile import routine
-from wordferry.simd.tiles import COLUMNS, ROWS, ZERO_POINT, tile
-from wordferry.simd.vector import dither, fma, full, load, magnitude, maximum, peak, store
+from wordferry.simd.narrow import MOST_INPUTS, find_starts, narrow_tile, new_starts
+from wordferry.simd.tiles import COLUMNS, GROUP, GROUP_NORM, ROWS, ZERO_POINT, tile
+from wordferry.simd.vector import dither, fma, full, load, magnitude, maximum, pair_totals, peak, root, store
 
 SCALES, BIASES = range(2)
 # What a product does with its output. For plain ints, Numba would compile the callee once for each.
@@ -61,7 +62,10 @@ def to_int8(rows: Array) -> tuple[Array, Array]:
     """Round (rows, columns) floats to within the bounds that `tiles.py` sets, and return them with each row's scale."""
     parts = rows, rows[:, :-1:2] + rows[:, 1::2]
     largest = [np.maximum(part.max(axis=1, initial=1e-20), -part.min(axis=1, initial=0)) for part in parts]
-    scales = np.maximum(*largest) / np.float32(127)
+    groups = np.pad(rows, ((0, 0), (0, -rows.shape[1] % GROUP))).reshape(len(rows), -1, GROUP // 4, 4)
+    squares = np.einsum("rgli,rgli->rgi", groups, groups)
+    longest = np.sqrt((squares[:, :, ::2] + squares[:, :, 1::2]).max(axis=(1, 2)))
+    scales = np.maximum(np.maximum(*largest) / np.float32(127), longest / np.float32(GROUP_NORM))
     scaled = rows / scales[:, None]
     return np.rint(scaled, out=scaled).astype(np.int8), scales
 
@@ -83,10 +87,12 @@ def pack(matrices: Matrices, matrix: int, quantised: tuple[Array, Array], bias: 
 def quantise(x: Array, rows: int, inputs: int, operand: Operand, seed: int | None = None) -> None:
     """Make x[:rows, :inputs] the operand. With a `seed`, values are rounded at random and not to the nearest."""
     for row in range(rows):
-        largest = full(1e-20)
-        for i in range(0, inputs, LANES):
-            largest = maximum(largest, magnitude(load(x, row, i)))
-        operand.scales[row] = peak(largest) * np.float32(1 / 127)
+        largest = squares = full(1e-30)
+        for i in range(0, inputs, GROUP):
+            a, b = load(x, row, i), load(x, row, i + LANES) if i + LANES < inputs else full(0)
+            largest = maximum(largest, maximum(magnitude(a), magnitude(b)))
+            squares = maximum(squares, pair_totals(fma(a, a, fma(b, b, 1e-36))))
+        operand.scales[row] = peak(maximum(largest * (1 / 127), root(squares) * (1 / GROUP_NORM)))
     for row in range(rows):  # a loop of its own, so that it need not wait for its row's maximum
         step = full(np.float32(1) / operand.scales[row])
         for i in range(0, inputs, LANES):
@@ -103,13 +109,19 @@ def multiply_part(
     panels, lines, lowest = outputs // COLUMNS, inputs // 4, full(0 if mode == RECTIFY else -np.inf)
     # The tiles of a panel share the fetching of the next, so that reading memory overlaps with arithmetic.
     panel_bytes, pace = inputs * COLUMNS, -(-CACHE_LINE // max(1, rows // ROWS))
+    is_narrow, starts = rows >= ROWS and inputs <= MOST_INPUTS, new_starts()
     for panel in range(panels * part // parts, panels * (part + 1) // parts):
         left = panel * COLUMNS
         line, column = first_line + panel * lines, first_column + left
+        if is_narrow:
+            find_starts(matrices.packed, line, lines, starts)
         for top in range(0, rows, ROWS):
             height, ahead = min(ROWS, rows - top), panel_bytes + top // ROWS * pace * (panel_bytes // CACHE_LINE)
             values, packed, offsets, sums = operand.values, matrices.packed, matrices.offsets, operand.sums
-            tile(values, top, height, packed, line, lines, offsets, column, sums, ahead, pace)
+            if is_narrow and height == ROWS:
+                narrow_tile(values, top, packed, line, lines, starts, sums, ahead, pace)
+            else:
+                tile(values, top, height, packed, line, lines, offsets, column, sums, ahead, pace)
             for row in range(height):
                 scale = full(operand.scales[np.uint64(top + row)])
                 for i in range(0, COLUMNS, LANES):

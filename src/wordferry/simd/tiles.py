@@ -2,11 +2,14 @@
 
 A tile multiplies a few rows of activations by a panel of weight columns, with every sum in a register. A panel is
 stored as lines: line d holds inputs 4d to 4d + 3 of each of its columns. Both factors lie within ±127, and the weights
-of inputs 2i and 2i + 1 add up to within ±128. So every tile gives the same integers and none saturates.
+of inputs 2i and 2i + 1 add up to within ±128. Of each GROUP of inputs, the even pairs and the odd pairs each have a
+length of at most 181, in both factors, so their 16 products add up to what 16 bits hold. So every tile gives the same
+integers and none saturates.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from llvmlite import binding, ir
@@ -16,7 +19,11 @@ from numba.extending import intrinsic
 
 from wordferry.simd.arrays import CACHE_LINE
 from wordferry.simd.compile import cpu_features
-from wordferry.simd.vector import I8, I16, I32, I64, address, call, fetch, shuffle, splat
+from wordferry.simd.vector import I8, I16, I32, I64, address, call, element, fetch, shuffle, splat
+
+GROUP = 32
+GROUP_NORM = 177  # before rounding, which may add 1 to each of 16 values
+SHORTS = ir.VectorType(I16, 16)
 
 # Each adds to every 32-bit lane of `sums` the four products of that lane's bytes in `x` and `weights`.
 
@@ -29,9 +36,16 @@ def _vnni(b: Any, sums: Any, x: Any, weights: Any) -> Any:
 
 def _avx2(b: Any, sums: Any, x: Any, weights: Any) -> Any:
     """Each pair of products is added in 16 bits, which 255 * 128 fits."""
-    shorts = ir.VectorType(I16, 16)
-    pairs = call(b, "llvm.x86.avx2.pmadd.ub.sw", shorts, x, weights)
-    return b.add(sums, call(b, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, shorts([1] * 16)))
+    return b.add(sums, widened(b, pair_products(b, x, weights)))
+
+
+def pair_products(b: Any, x: Any, weights: Any) -> Any:
+    return call(b, "llvm.x86.avx2.pmadd.ub.sw", SHORTS, x, weights)
+
+
+def widened(b: Any, shorts: Any) -> Any:
+    """The sum of each two, in 32 bits."""
+    return call(b, "llvm.x86.avx2.pmadd.wd", ir.VectorType(I32, 8), shorts, SHORTS([1] * 16))
 
 
 def _arm(b: Any, sums: Any, x: Any, weights: Any) -> Any:
@@ -83,10 +97,7 @@ class Tile:
         For each cache line that it reads, it prefetches `pace` more bytes from `ahead` on.
         """
         sums_type, bytes_type = ir.VectorType(I32, self.lanes), ir.VectorType(I8, 4 * self.lanes)
-
-        def at(pointer: Any, kind: Any, index: Any) -> Any:
-            return b.gep(b.bitcast(pointer, kind.as_pointer()), [index])
-
+        at = partial(element, b)
         across = [I64(register) for register in range(self.registers)]
         first = [b.load(at(offsets, sums_type, register), align=1) for register in across]
         sums = [[cgutils.alloca_once_value(b, value) for value in first] for _ in range(rows)]
@@ -108,7 +119,7 @@ class Tile:
 TILES = (
     Tile("avx512-vnni", ("avx512vnni", "avx512bw"), _vnni, lanes=16, registers=4, rows=6, zero_point=128),
     Tile("avx-vnni", ("avxvnni",), _vnni, lanes=8, registers=2, rows=6, zero_point=128),
-    Tile("avx2", ("avx2",), _avx2, lanes=8, registers=2, rows=4, zero_point=128),
+    Tile("avx2", ("avx2",), _avx2, lanes=8, registers=2, rows=6, zero_point=128),
     Tile("arm-dotprod", ("dotprod",), _arm, lanes=4, registers=4, rows=6),
     Tile("portable", (), _portable, lanes=4, registers=4, rows=2),
 )

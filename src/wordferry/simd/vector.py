@@ -71,6 +71,11 @@ def larger(b: Any, x: Any, y: Any) -> Any:
     return b.select(b.fcmp_ordered(">", x, y), x, y)
 
 
+def element(b: Any, pointer: Any, kind: Any, index: Any) -> Any:
+    """The address of the value with this index, if those from `pointer` on are of this kind."""
+    return b.gep(b.bitcast(pointer, kind.as_pointer()), [index])
+
+
 def fetch(b: Any, pointer: Any) -> None:
     """Prefetch data into the second-level cache. Any address is safe."""
     call(b, "llvm.prefetch.p0", ir.VoidType(), b.bitcast(pointer, I8.as_pointer()), I32(0), I32(2), I32(1))
@@ -142,6 +147,12 @@ def _hadamard(b: Any, x: Any) -> Any:
     return x
 
 
+def _pair_totals(b: Any, x: Any) -> Any:
+    for run in (8, 4, 1):
+        x = b.fadd(x, shuffle(b, x, x, [lane ^ run for lane in range(LANES)]))
+    return x
+
+
 def _lanes_above(b: Any, x: Any, y: Any) -> Any:
     return b.zext(b.bitcast(b.fcmp_ordered(">", x, y), I16), I64)
 
@@ -157,6 +168,8 @@ magnitude = _unary(lambda b, x: call(b, f"llvm.fabs.v{LANES}f32", FLOATS, x))
 hadamard = _unary(_hadamard)
 nearest = _unary(lambda b, x: call(b, f"llvm.rint.v{LANES}f32", FLOATS, x))
 swap_pairs = _unary(lambda b, x: shuffle(b, x, x, [lane ^ 1 for lane in range(LANES)]))
+pair_totals = _unary(_pair_totals)  # in each lane, that of all even pairs of lanes, or of all odd ones
+root = _unary(lambda b, x: call(b, f"llvm.sqrt.v{LANES}f32", FLOATS, x))
 total = _unary(lambda b, x: _fold(b, x, b.fadd), types.float32)
 peak = _unary(lambda b, x: _fold(b, x, lambda p, q: larger(b, p, q)), types.float32)
 maximum = _binary(larger)
