@@ -68,4 +68,4 @@ def loss_of(network, pairs):
     """The training loss of all the pairs as one batch."""
     size = network.shape.vocabulary
     objective = NextTokenObjective(network, TokenPairs([pairs], size), [1], [], TrainingSettings(), size)
-    return lambda: objective.loss(list(range(len(pairs))), slice(None), np.random.default_rng(0))
+    return lambda: objective.loss(list(range(len(pairs))), slice(None), np.random.default_rng(0), 0.0)

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from wordferry.api import (
         align,
         bpe,
+        classify,
         demo,
+        embed,
         evaluate,
         export,
         generate,
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
         screenplay_records,
         screenwriter,
         summarize,
+        tag,
+        topics,
         train,
         translate_file,
     )
@@ -45,6 +49,10 @@ if TYPE_CHECKING:
     from wordferry.metrics import Scores
     from wordferry.server import serve
     from wordferry.tasks.align.aligner import Alignment
+    from wordferry.tasks.classify.classifier import Classifier, Label
+    from wordferry.tasks.classify.evaluation import LabelScores
+    from wordferry.tasks.embed.embedder import Embedder
+    from wordferry.tasks.embed.evaluation import Similarity
     from wordferry.tasks.generate.drafts import Completion
     from wordferry.tasks.generate.evaluation import Prediction
     from wordferry.tasks.generate.generator import Generator
@@ -52,17 +60,36 @@ if TYPE_CHECKING:
     from wordferry.tasks.screenplay.assistant import Screenwriter
     from wordferry.tasks.summarize.evaluation import Rouge
     from wordferry.tasks.summarize.summarizer import Summarizer
+    from wordferry.tasks.tag.evaluation import SpanScores
+    from wordferry.tasks.tag.tagger import Span, Tagger
+    from wordferry.tasks.topics.evaluation import Coherence
+    from wordferry.tasks.topics.model import TopicModel
     from wordferry.tasks.translate.attention import Attention
     from wordferry.tasks.translate.reports import Evaluation
     from wordferry.tasks.translate.translation import Translation
     from wordferry.tasks.translate.translator import Translator
+    from wordferry.tasks.vectors.evaluation import WordScores
+    from wordferry.tasks.vectors.vectors import WordVectors
     from wordferry.text.glossary import Glossary
 
 _HOMES = {
     **dict.fromkeys(("demo", "evaluate", "export", "info", "load", "plan", "score", "train"), "api"),
     **dict.fromkeys(("align", "bpe", "read_pairs", "report", "translate_file"), "api"),
     **dict.fromkeys(("generate", "read_examples", "screenplay_records", "screenwriter", "summarize"), "api"),
+    **dict.fromkeys(("classify", "embed", "tag", "topics"), "api"),
     "serve": "server",
+    "Classifier": "tasks.classify.classifier",
+    "Label": "tasks.classify.classifier",
+    "LabelScores": "tasks.classify.evaluation",
+    "Tagger": "tasks.tag.tagger",
+    "Span": "tasks.tag.tagger",
+    "SpanScores": "tasks.tag.evaluation",
+    "Embedder": "tasks.embed.embedder",
+    "Similarity": "tasks.embed.evaluation",
+    "WordVectors": "tasks.vectors.vectors",
+    "WordScores": "tasks.vectors.evaluation",
+    "TopicModel": "tasks.topics.model",
+    "Coherence": "tasks.topics.evaluation",
     "Alignment": "tasks.align.aligner",
     "Attention": "tasks.translate.attention",
     "ModelConfig": "bundle.config",
@@ -83,11 +110,16 @@ _HOMES = {
 __all__ = [
     "Alignment",
     "Attention",
+    "Classifier",
+    "Coherence",
     "Completion",
+    "Embedder",
     "Evaluation",
     "Generator",
     "Glossary",
     "InputError",
+    "Label",
+    "LabelScores",
     "ModelConfig",
     "ModelError",
     "OutputError",
@@ -96,17 +128,26 @@ __all__ = [
     "Scores",
     "Screenwriter",
     "SettingsError",
+    "Similarity",
+    "Span",
+    "SpanScores",
     "Summarizer",
+    "Tagger",
+    "TopicModel",
     "TrainingError",
     "TrainingReport",
     "Translation",
     "Translator",
+    "WordScores",
+    "WordVectors",
     "WordferryError",
     "WordferryWarning",
     "__version__",
     "align",
     "bpe",
+    "classify",
     "demo",
+    "embed",
     "evaluate",
     "export",
     "generate",
@@ -121,6 +162,8 @@ __all__ = [
     "screenwriter",
     "serve",
     "summarize",
+    "tag",
+    "topics",
     "train",
     "translate_file",
 ]  # fmt: skip

@@ -59,7 +59,7 @@ def test_helper_threads_change_no_bit(monkeypatch):
     sources, results, helpers, submit = random_sentences([9, 30]), [], [], team._pool().submit
     monkeypatch.setattr(team._pool(), "submit", lambda *job: helpers.append(submit(*job)))
     for threads in 1, 2, 2, 5:
-        with both_backends("wide heads")[0]._borrow() as state:
+        with both_backends("wide heads")[0]._states.borrowed() as state:
             for _ in range(30):  # helpers come late, and sometimes not at all
                 state.start(sources, PREFIX, threads)
                 results.append(state.best(4)[0].tobytes())

@@ -38,7 +38,7 @@ class Regression:
     def epoch(self, random):
         return np.arange(200)
 
-    def loss(self, examples, own=None, random=None):
+    def loss(self, examples, own=None, random=None, done=0.0):
         self.calls += 1
         loss = (self.network(self.x[examples]) - self.x[examples]).square().mean()
         return self.spoil(self.calls, 10 * len(examples), loss)

@@ -5,13 +5,16 @@ from wordferry.api.models import export, info, load
 from wordferry.api.scoring import evaluate, score
 from wordferry.api.training import SAMPLE, demo, plan, train
 from wordferry.api.translating import translate_file
+from wordferry.api.understanding import classify, embed, tag, topics
 from wordferry.api.writing import generate, read_examples, record_lines, screenplay_records, screenwriter, summarize
 
 __all__ = [
     "SAMPLE",
     "align",
     "bpe",
+    "classify",
     "demo",
+    "embed",
     "evaluate",
     "export",
     "generate",
@@ -26,6 +29,8 @@ __all__ = [
     "screenplay_records",
     "screenwriter",
     "summarize",
+    "tag",
+    "topics",
     "train",
     "translate_file",
 ]

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from wordferry.api.arguments import File, Files, checked_threads, listed
 from wordferry.api.models import load, loaded, open_folder, read_for
+from wordferry.api.training import train as trainer
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.files import new_file, protect
 from wordferry.core.progress import Progress
+from wordferry.core.tasks import WRITERS
 
 if TYPE_CHECKING:
     from wordferry.corpus import Corpus
@@ -110,8 +112,9 @@ def report(
     """Write one HTML page that compares models. The first is the baseline.
 
     Args:
-        test: a corpus for them to translate. Without one, the page has their training and their settings.
-        train: the corpus that they were trained on, in which to count how frequent each word is.
+        test: a corpus to score them on. Without one, the page has their training and their settings.
+        train: the corpus that they were trained on, in which to count how frequent each word is. Classifiers
+            are trained again on parts of it.
     """
     from wordferry.bundle.config import FILES
     from wordferry.corpus import read_corpora
@@ -126,15 +129,27 @@ def report(
         inputs = [*listed(test), *listed(train), *(Path(path, name) for path in paths for name in FILES)]
         protect(Path(out), map(Path, inputs))
     names = [Path(path).resolve().name for path in paths]
+    own = open_folder(paths[0]).config.task
+    task = "translate" if own in WRITERS else own
     entries = [
         Entry(
             name if names.count(name) == 1 else str(path),
             colour,
-            load(path, task="translate", threads=threads),
+            load(path, task=task, threads=threads),
             open_folder(path).records(),
         )
         for path, name, colour in zip(paths, names, COLOURS, strict=False)
     ]
+    if task != "translate":
+        from wordferry.tasks.learning.records import only_columns
+        from wordferry.tasks.report import understanding
+
+        given = understanding.Given(
+            listed(test), listed(train), only_columns(columns), encoding, trainer, Progress(quiet)
+        )
+        with new_file(Path(out)) as stream:
+            stream.write(understanding.report_page(entries, given).encode())
+        return
     for entry in entries:  # a model of one direction settles it for those of several
         source, target = source or entry.model.config.source.language, target or entry.model.config.target.language
     reading: dict[str, Any] = {"columns": columns, "encoding": encoding}

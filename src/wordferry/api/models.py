@@ -30,7 +30,8 @@ def load(
 ) -> Any:
     """Open a model folder, or a published model by its Hugging Face name or folder; see docs/published-models.md.
 
-    The result is a `Translator`, a `Generator` or a `Summarizer`. "textrank" is a summariser too.
+    The result is a `Translator`, `Generator`, `Summarizer`, `Classifier`, `Tagger`, `Embedder`, `WordVectors` or
+    `TopicModel`. "textrank" is a summariser too, and a file in word2vec's text format is word vectors.
 
     Args:
         task: for a published model that serves several. The default is the model's own.
@@ -47,6 +48,10 @@ def load(
         if ensemble or settings:
             raise SettingsError("--ensemble and --set serve a model, and textrank has none. Leave them out.")
         return Summarizer()
+    if Path(model).is_file() and (task == "vectors" or (not task and {".vec", ".txt"} & {*Path(model).suffixes})):
+        from wordferry.tasks.vectors.opening import read_vectors
+
+        return read_vectors(model)
     folders = [open_folder(name) for name in (model, *listed(ensemble))]
     return open_model(task, folders, device, checked_threads(threads), settings)
 

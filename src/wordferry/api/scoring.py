@@ -39,7 +39,7 @@ def evaluate(
     `source` and `target` are by default the model's languages, or else the corpus's. See `score` for the last three.
     Corpora of several directions are each scored by themselves.
 
-    A language model gives a `Prediction`, and a summariser `Rouge`; they take only `columns`, `encoding` and `beam`.
+    A model of another task gives that task's scores, and takes only `columns` and `encoding`; a summariser also `beam`.
     """
     model, files = loaded(model, task), [*listed(corpus), *more]
     if (task := model.task) != "translate":
@@ -52,11 +52,13 @@ def evaluate(
             "target": target,
             "tokenize": tokenize,
         }
-        foreign |= {"lowercase": lowercase, "pivot": pivot != "auto", "beam": beam and task == "generate"}
+        foreign |= {"lowercase": lowercase, "pivot": pivot != "auto", "beam": beam and task != "summarize"}
         if given := [flag for flag, value in foreign.items() if value]:
-            raise SettingsError(f"--{given[0]} does not serve a model that is to {task}. Leave it out.")
+            raise SettingsError(f"--{given[0]} does not serve the task {task}. Leave it out.")
         evaluation = import_module(f"wordferry.tasks.{task}.evaluation")
-        return evaluation.evaluate_files(model, files, only_columns(columns), encoding, beam)
+        return evaluation.evaluate_files(
+            model, files, only_columns(columns), encoding, **({"beam": beam} if beam else {})
+        )
     from wordferry.tasks.translate.evaluation import evaluate_corpora
 
     read = read_for(model, files, source=source, target=target, columns=columns, encoding=encoding)

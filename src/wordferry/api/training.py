@@ -9,10 +9,9 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from wordferry.api.arguments import File, Files, checked_threads, listed
-from wordferry.api.models import open_folder
+from wordferry.api.models import load, open_folder
 from wordferry.api.writing import write_records
 from wordferry.core.errors import SettingsError
-from wordferry.core.extras import needs
 from wordferry.core.machine import place_in_team
 from wordferry.core.progress import Progress
 from wordferry.core.tasks import TaskName, check_task
@@ -50,6 +49,7 @@ def _job(
     tensorboard: File | None = None,
     from_model: File | None = None,
     lora: int | None = None,
+    vectors: File | None = None,
     teacher: File | None = None,
     source_text: Files = (),
     back_translate: Files = (),
@@ -58,18 +58,21 @@ def _job(
     quiet: bool = False,
 ) -> Job:
     started, progress = monotonic(), Progress(quiet or place_in_team()[0] > 0)
-    from wordferry.core.settings import gather
+    from wordferry.core.settings import BASE, gather
     from wordferry.tasks.learning.job import Request, read_job
     from wordferry.tasks.opening import seen_for
 
     check_task(task)
     flags = {"training.seed": seed, "training.lora_rank": lora, "data.both_directions": both_directions or None}
+    given = gather(recipe, config, settings or {}, task) | {key: x for key, x in flags.items() if x is not None}
+    of_recipe: Any = given.pop(BASE, None)
+    from_model = of_recipe if from_model is None else from_model
     request = Request(
         task=task,
         corpus=[*listed(corpus), *more],
         valid=listed(valid),
         reading={"source": source, "target": target, "columns": columns, "encoding": encoding},
-        settings=gather(recipe, config, settings or {}) | {key: x for key, x in flags.items() if x is not None},
+        settings=given,
         out=Path(out),
         overwrite=overwrite,
         resume=resume,
@@ -84,6 +87,7 @@ def _job(
         teacher=None if teacher is None else seen_for("translate", open_folder(teacher)),
         source_text=listed(source_text),
         target_text=listed(back_translate),
+        vectors=None if vectors is None else load(vectors, task="vectors"),
     )
     return read_job(request)
 
@@ -100,10 +104,7 @@ def plan(*corpus: Any, cleaned: File | None = None, **options: Any) -> Plan:
     which it writes the usable records.
     """
     job = _job(*corpus, **options)
-    with needs("torch", "Training"):
-        from wordferry.tasks.learning.plan import make_plan
-
-    ready = make_plan(job)
+    ready = job.task.plan(job)
     if cleaned is not None:
         from wordferry.tasks.generate.task import usable_records
 
@@ -123,7 +124,7 @@ def train(*corpus: Any, **options: Any) -> Any:
 
     Args:
         corpus: tables of sentence pairs, or line-aligned text files two by two, source first.
-        task: "generate" and "summarize" read other corpora; see docs/generating.md and docs/summaries.md.
+        task: the others than "translate" read other corpora; each has its page in docs/.
         out: the model folder to write.
         time: for the whole of `train`, as "90s", "2m", "1h30m" or seconds. Ten minutes, unless `steps` is given.
         steps: train for so many steps; the result then does not depend on the clock.
@@ -136,17 +137,14 @@ def train(*corpus: Any, **options: Any) -> Any:
             each outranking the one before. Whatever they leave open is chosen from the corpus and the time.
         device: "auto" (CUDA where present), "cpu", "cuda" or "cuda:N".
         from_model: fine-tune this model, a folder or a published name. With `lora`, only adapters of that rank.
+        vectors: word vectors, as a model folder or a word2vec text file, from which a new network's embeddings start.
         teacher: a model whose translations of the sources, and of the files `source_text`, are trained on too.
         back_translate: files of text in the target language, from which more pairs are made.
         resume: go on with the unfinished run in `out`.
         quiet: show no progress on standard error.
     """
     job = _job(*corpus, **options)
-    with needs("torch", "Training"):
-        from wordferry.tasks.learning.plan import make_plan
-        from wordferry.tasks.learning.train import run
-
-    if (model := run(make_plan(job.task.complete(job)))) is None:
+    if (model := job.task.train(job)) is None:
         raise SystemExit(0)
     return model
 

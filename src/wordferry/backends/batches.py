@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from wordferry.backends.protocol import Backend, Pair
+from wordferry.backends.protocol import Backend, Batching, Pair
 from wordferry.decoding.search import Hypothesis, Options, Task, search
 from wordferry.simd.arrays import Array
 
@@ -42,7 +42,7 @@ def search_all(
 
 
 def in_batches(
-    backend: Backend,
+    backend: Batching,
     lengths: Sequence[int],
     run: Callable[[list[int], bool], list[Result]],
     rows: int = 1,

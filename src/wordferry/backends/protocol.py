@@ -19,10 +19,12 @@ def forced_inputs(pairs: Sequence[Pair], prefix: Sequence[int]) -> tuple[list[Se
     return sources, [[*(prefix or source[-1:]), *target[:-1]] for source, target in pairs]
 
 
-class Backend(Protocol):
+class Batching(Protocol):
     workers: int  # how many batches are best run at once, each by a thread
-    batch_rows: int  # how many hypotheses a batch best has
+    batch_rows: int  # how many hypotheses or texts a batch best has
 
+
+class Backend(Batching, Protocol):
     def decoding(
         self, sources: Sequence[Sequence[int]], prefix: Sequence[int], is_alone: bool = False
     ) -> AbstractContextManager[DecodeState]:

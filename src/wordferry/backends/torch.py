@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,11 +11,13 @@ from torch import Tensor
 
 from wordferry.backends.protocol import Pair, forced_inputs
 from wordferry.core.networks import AnyArchitecture
+from wordferry.core.readers import Encoded
 from wordferry.core.weights import Weights
 from wordferry.nn.building import build_network
 from wordferry.nn.devices import find_device
 from wordferry.nn.network import Network, Seen
 from wordferry.nn.packed import Packed
+from wordferry.nn.reader import Reader
 from wordferry.simd.arrays import Array
 
 
@@ -35,11 +37,7 @@ class TorchBackend:
     def from_weights(
         cls, architecture: AnyArchitecture, weights: Weights, device: str, threads: int | None = None
     ) -> Self:
-        if threads:
-            torch.set_num_threads(threads)
-        network = build_network(architecture)
-        network.load(weights)
-        return cls(network.to(find_device("cpu" if device == "torch" else device)).eval())
+        return cls(loaded_network(architecture, weights, device, threads))
 
     @contextmanager
     def decoding(
@@ -120,3 +118,32 @@ class TorchState:
             self._source_ids = self._source_ids[rows]
         self._seen: Seen = [] if self._network.shape.pointer else None
         self._states = self._decoder.step(torch.tensor(tokens, device=device), self._seen)
+
+
+class TorchReader:
+    """The same for a network that writes no text."""
+
+    workers = 1
+
+    def __init__(self, network: Network) -> None:
+        assert isinstance(network, Reader)
+        self._network, self.batch_rows = network, 128 if network.embedding.is_cpu else 1024
+        self.transitions = network.transitions.detach().cpu().numpy() if network.shape.crf else None
+
+    @torch.no_grad()
+    def read(self, texts: Sequence[Encoded], by_token: bool, is_alone: bool) -> list[Array]:
+        network = self._network
+        if network.shape.outputs:
+            x = network.logits(texts)
+        else:
+            x = network.states(texts)[0].float() if by_token else network.vectors(texts)
+        found = x.cpu().numpy()
+        return np.split(found, np.cumsum([len(text.ids) for text in texts]))[:-1] if by_token else list(found)
+
+
+def loaded_network(shape: Any, weights: Weights, device: str, threads: int | None) -> Network:
+    if threads:
+        torch.set_num_threads(threads)
+    network = build_network(shape)
+    network.load(weights)
+    return network.to(find_device("cpu" if device == "torch" else device)).eval()

@@ -2,14 +2,19 @@
 
 from wordferry.bundle.config import ModelConfig
 from wordferry.core.progress import clock, counted
+from wordferry.core.tasks import WRITERS
 
 _SCORES = {"bleu": ("BLEU", 1), "chrf": ("chrF", 1), "rouge1": ("ROUGE-1", 1), "perplexity": ("perplexity", 2)}
+_SHARES = {"accuracy": "accuracy", "f1": "F1", "spearman": "Spearman", "coherence": "coherence"}
 
 
 def facts(config: ModelConfig) -> dict[str, str]:
     model, run = config.model, config.run
     found = {"Task": config.task + f", {config.direction}" * (config.task == "translate"), "Network": model.summary}
+    found["Network"] += f"; the first of an ensemble of {config.reading.members}" * (config.reading.members > 1)
     found["Vocabulary"] = config.vocabulary_summary
+    if names := config.reading.labels:
+        found["Labels"] = ", ".join(names[:30]) + f" and {len(names) - 30:,} more" * (len(names) > 30)
     if config.generation.directions:
         found["Trained on"] = ", ".join(f"{a} to {b}" for a, b in config.generation.directions)
     for name, labels in ("Sources", config.generation.sources), ("Targets", config.generation.targets):
@@ -24,12 +29,10 @@ def facts(config: ModelConfig) -> dict[str, str]:
             f"{examples}, {counted(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
             f"{clock(run['seconds'])} in all{', interrupted' if run.get('interrupted') else ''}"
         )
-    if scores := [
-        f"{name} {run[key]:.{digits}f}" for key, (name, digits) in _SCORES.items() if run.get(key) is not None
-    ]:
-        found["Scores"] = (
-            f"{', '.join(scores)} ({'greedy search ' * (config.task != 'generate')}on {run.get('scored_on')})"
-        )
+    known = _SCORES if config.task in WRITERS else {key: (name, 3) for key, name in _SHARES.items()}
+    if scores := [f"{name} {run[key]:.{digits}f}" for key, (name, digits) in known.items() if run.get(key) is not None]:
+        search = "greedy search " * (config.task in ("translate", "summarize"))
+        found["Scores"] = f"{', '.join(scores)} ({search}on {run.get('scored_on')})"
     return found | {"Format": f"{config.format_version}, written by wordferry {config.wordferry_version}"}
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from wordferry.bundle.config import CASING, ModelConfig, Side
 from wordferry.subword import Codec
 from wordferry.subword.library import LibraryTokenizer
+from wordferry.subword.terms import Terms
 from wordferry.subword.tokenizer import Tokenizer
 from wordferry.subword.words import WordTokenizer
 from wordferry.subword.wrappers import Prepared, Shifted
@@ -14,6 +15,7 @@ from wordferry.text.preparation import Preparation, Steps
 TOKENIZERS: dict[str, Callable[[str], Codec]] = {
     "wordferry": Tokenizer,
     "words": WordTokenizer,
+    "terms": Terms,
     "published": LibraryTokenizer,
 }
 

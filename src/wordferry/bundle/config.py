@@ -7,8 +7,10 @@ from pydantic import Field, model_validator
 from wordferry.core.generation import Generation
 from wordferry.core.networks import AnyArchitecture
 from wordferry.core.progress import counted
+from wordferry.core.reading import Reading
 from wordferry.core.schema import Schema
-from wordferry.core.tasks import TaskName
+from wordferry.core.shape import Silent
+from wordferry.core.tasks import WRITERS, TaskName
 from wordferry.core.version import VERSION
 from wordferry.text.preparation import Steps
 
@@ -21,6 +23,7 @@ FILES = (
 CONFIG, WEIGHTS, TOKENIZER, METRICS, CARD, SOURCE_TOKENIZER, CASING, LANGUAGES, LEXICON, TARGET_TOKENIZER = FILES
 CHECKPOINT, ORIGIN = "checkpoint", "origin.json"  # a folder, and the file that shows it to be ours
 SNAPSHOT = "snapshot-"  # and a number: a model folder inside another
+MEMBER = "member-{}."  # with a number from 2 on, before the names of the files of an ensemble's other models
 
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # within the folder
 
@@ -28,7 +31,7 @@ FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # within the folder
 class Side(Schema):
     language: str | None = None
     tokenizer: FileName = TOKENIZER
-    tokenizer_kind: Literal["wordferry", "words", "published"] = "wordferry"
+    tokenizer_kind: Literal["wordferry", "words", "terms", "published"] = "wordferry"
     shift: int = Field(default=0, ge=0)  # added to the tokenizer's ids, but for those of the control tokens
     preparation: Steps = Field(default_factory=Steps)
 
@@ -44,6 +47,7 @@ class ModelConfig(Schema):
     model: AnyArchitecture
     generation: Generation = Field(default_factory=Generation)
     summarizing: Generation | None = None  # of a published model that also does that
+    reading: Reading = Field(default_factory=Reading)
     data: dict[str, Any] = Field(default_factory=dict)
     text: dict[str, Any] = Field(default_factory=dict)
     training: dict[str, Any] = Field(default_factory=dict)
@@ -52,8 +56,13 @@ class ModelConfig(Schema):
     @model_validator(mode="after")
     def _tokens_fit(self) -> Self:
         tokens = self.generation.tokens + (self.summarizing.tokens if self.summarizing else [])
+        tokens = tokens if self.task in WRITERS else [0, *self.reading.tokens]
         if max(tokens) >= self.model.vocabulary:
             raise ValueError(f"token {max(tokens)} is not in the vocabulary")
+        if (self.task in WRITERS) == isinstance(self.model, Silent):
+            raise ValueError(f"the network {self.model.network} cannot {self.task}")
+        if len(self.reading.labels) != getattr(self.model, "outputs", 0):
+            raise ValueError("the labels are not as many as the network's outputs")
         return self
 
     def for_task(self, task: TaskName, rules: Generation) -> Self:
@@ -69,7 +78,10 @@ class ModelConfig(Schema):
 
     @property
     def subject(self) -> str:
-        return {"translate": self.direction, "generate": "text", "summarize": "summaries"}[self.task]
+        if self.reading.labels:
+            return counted(len(self.reading.labels), "tag" if self.task == "tag" else "label")
+        subjects = {"translate": self.direction, "summarize": "summaries", "embed": "sentence vectors"}
+        return subjects.get(self.task, "text")
 
     @property
     def target_size(self) -> int:
@@ -83,7 +95,7 @@ class ModelConfig(Schema):
 
     @property
     def vocabulary_summary(self) -> str:
-        unit, total = "word" if self.target.tokenizer_kind == "words" else "piece", self.model.vocabulary
+        unit, total = {"words": "word", "terms": "term"}.get(self.target.tokenizer_kind, "piece"), self.model.vocabulary
         if not self.source.shift:
             return counted(total, unit)
         return (

@@ -19,6 +19,7 @@ from wordferry.bundle.config import (
     FORMAT_VERSION,
     LANGUAGES,
     LEXICON,
+    MEMBER,
     METRICS,
     ORIGIN,
     WEIGHTS,
@@ -30,8 +31,10 @@ from wordferry.core.errors import ModelError
 from wordferry.core.schema import first_problem
 from wordferry.simd.arrays import Array
 from wordferry.subword import Codec
+from wordferry.subword.terms import Terms
 
 T = TypeVar("T")
+_VERBS = {"vectors": "compare words", "topics": "find topics"}
 
 
 def _damaged(path: Path, cause: object) -> ModelError:
@@ -80,10 +83,10 @@ class StoredWeights:
 
 
 class ModelFolder:
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        self.config = _read_config(self.path)
-        self.weights = StoredWeights(self.path / WEIGHTS, self.config.model.weight_shapes())
+    def __init__(self, path: str | Path, prefix: str = "") -> None:
+        self.path, self._prefix = Path(path), prefix
+        self.config = _read_config(self.path, prefix + CONFIG)
+        self.weights = StoredWeights(self.path / (prefix + WEIGHTS), self.config.model.weight_shapes())
         source, target = self.config.source, self.config.target
         for_source = self._read_tokenizer(source)
         for_target = for_source if source.tokenizer == target.tokenizer else self._read_tokenizer(target)
@@ -93,9 +96,24 @@ class ModelFolder:
 
     def not_for(self, task: str) -> ModelError:
         name, own = self.config.run.get("origin") or self.path, self.config.task
+        if own == "embed" and task in ("classify", "tag"):
+            return ModelError(
+                f"{name}: has no labels. Fine-tune it with `wordferry train --task {task} --from {name}`."
+            )
+        has, wanted = (_VERBS.get(x, x) for x in (own, task))
         return ModelError(
-            f"{name}: is a model to {own} with, and cannot {task}. Use `wordferry {own}`, or another model."
+            f"{name}: is a model to {has} with, and cannot {wanted}. Use `wordferry {own}`, or another model."
         )
+
+    @property
+    def terms(self) -> Terms:
+        if not isinstance(self.target_tokenizer, Terms):
+            raise _damaged(self.path / CONFIG, "a table needs a vocabulary of terms")
+        return self.target_tokenizer
+
+    def members(self) -> list["ModelFolder"]:
+        """The models of an ensemble, or just this one."""
+        return [self, *(ModelFolder(self.path, MEMBER.format(n + 2)) for n in range(self.config.reading.members - 1))]
 
     def token_counts(self) -> dict[str, list[int]]:
         """How often each token occurred in each source language, for a model that may have to tell them apart."""
@@ -128,7 +146,7 @@ class ModelFolder:
             return TypeAdapter(kind).validate_json((self.path / name).read_bytes())
 
     def _read_tokenizer(self, side: Side) -> Codec:
-        path = self.path / side.tokenizer
+        path = self.path / (self._prefix + side.tokenizer)
         with reading(path, Exception):  # the tokenizers library raises nothing narrower
             tokenizer = TOKENIZERS[side.tokenizer_kind](path.read_text(encoding="utf-8-sig"))
         # Where the source has ids of its own, they begin at the end of the target's.
@@ -139,13 +157,13 @@ class ModelFolder:
         return tokenizer
 
 
-def _read_config(folder: Path) -> ModelConfig:
-    path = folder / CONFIG
+def _read_config(folder: Path, name: str) -> ModelConfig:
+    path = folder / name
     with reading(path, ValueError, RecursionError):
         if not folder.is_dir():
             cause = "is a file, not a model folder" if folder.exists() else "no such model folder"
             raise ModelError(f"{folder}: {cause}. Name the folder that `wordferry train --out` wrote.")
-        if not path.exists() and (folder / CHECKPOINT / ORIGIN).exists():
+        if not (folder / CONFIG).exists() and (folder / CHECKPOINT / ORIGIN).exists():
             raise ModelError(f"{folder}: its run has not finished. Give its `wordferry train` command --resume.")
         values = json.loads(path.read_bytes())
     check_version(values, path)

@@ -11,7 +11,19 @@ from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from wordferry.bundle.card import model_card
-from wordferry.bundle.config import CARD, CHECKPOINT, CONFIG, FILES, METRICS, ORIGIN, SNAPSHOT, WEIGHTS, ModelConfig
+from wordferry.bundle.config import (
+    CARD,
+    CHECKPOINT,
+    CONFIG,
+    FILES,
+    MEMBER,
+    METRICS,
+    ORIGIN,
+    SNAPSHOT,
+    TOKENIZER,
+    WEIGHTS,
+    ModelConfig,
+)
 from wordferry.core.errors import OutputError
 from wordferry.core.files import check_folder, contents, new_folder, writing
 from wordferry.simd.arrays import Array
@@ -80,7 +92,8 @@ def write_files(
             (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
         save_arrays(weights, folder / WEIGHTS)
     with writing(path):  # the rest of a model that this one replaces
-        for name in set(FILES) - {WEIGHTS, *texts}:
+        members = (MEMBER.format(number) + name for number in range(2, 10) for name in (CONFIG, WEIGHTS, TOKENIZER))
+        for name in {*FILES, *members} - {WEIGHTS, *texts}:
             (path / name).unlink(missing_ok=True)
         for snapshot in path.glob(f"{SNAPSHOT}[1-8]/{WEIGHTS}"):
             shutil.rmtree(snapshot.parent)

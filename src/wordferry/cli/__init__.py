@@ -9,7 +9,20 @@ from typing import Any, NoReturn
 
 from cyclopts import App, Parameter
 
-from wordferry.cli import inspecting, models, scoring, screenplay, serving, splitting, training, translating, writing
+from wordferry.cli import (
+    embedding,
+    inspecting,
+    labelling,
+    models,
+    scoring,
+    screenplay,
+    serving,
+    splitting,
+    topics,
+    training,
+    translating,
+    writing,
+)
 from wordferry.core.errors import WordferryError, WordferryWarning
 from wordferry.core.progress import Progress
 from wordferry.core.version import VERSION
@@ -28,6 +41,11 @@ _COMMANDS: tuple[Any, ...] = (
     serving.serve,
     writing.generate,
     writing.summarize,
+    labelling.classify,
+    labelling.tag,
+    embedding.embed,
+    embedding.vectors,
+    topics.topics,
     scoring.evaluate,
     scoring.score,
     models.info,

@@ -122,8 +122,9 @@ def report(
     Args:
         model: Up to eight. The first is the baseline.
         out: The page to write.
-        test: A corpus for them to translate. Without one, the page has their training and their settings.
-        train: The corpus that they were trained on, in which to count how frequent each word is.
+        test: A corpus to score them on. Without one, the page has their training and their settings.
+        train: The corpus that they were trained on, in which to count how frequent each word is. Classifiers
+            are trained again on parts of it.
         source: The source language.
         target: The target language.
         columns: What each column holds, as for `train`.

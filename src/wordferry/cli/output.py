@@ -57,11 +57,21 @@ def destination(out: Path | None) -> Iterator[Callable[[Iterable[str]], object]]
 def sample_lines(samples: Iterable[Sample]) -> list[str]:
     return [
         line
-        for source, translation, reference in (map(_on_one_line, sample) for sample in samples)
-        for line in (f"source     {source}", f"wordferry  {translation}", f"reference  {reference}", "")
+        for source, translation, reference in (map(_shortened, sample) for sample in samples)
+        for line in (
+            f"source     {source}",
+            f"wordferry  {translation}",
+            *[f"reference  {reference}"] * bool(reference),
+            "",
+        )
     ]
 
 
-def _on_one_line(text: str) -> str:
+def on_one_line(text: str) -> str:
+    """Without tabs, too."""
+    return " ".join(text.split())
+
+
+def _shortened(text: str) -> str:
     line = text.strip().replace("\n", "\\n")
     return line if len(line) <= _LONGEST_SAMPLE else f"{line[:_LONGEST_SAMPLE]}..."

@@ -37,7 +37,7 @@ def evaluate(
     threads: int | None = None,
     json: bool = False,
 ) -> None:
-    """Score a model on a test corpus: BLEU, chrF and TER for a translator, ROUGE for summaries, and perplexity.
+    """Score a model on a test corpus: BLEU, chrF and TER for a translator, and its own scores for another task.
 
     Args:
         model: A model folder, or a Hugging Face name such as google-t5/t5-small.

@@ -29,6 +29,7 @@ def train(
     valid: Paths = None,
     from_model: Annotated[str | None, Parameter(name="--from")] = None,
     lora: int | None = None,
+    vectors: Path | None = None,
     teacher: str | None = None,
     source_text: Paths = None,
     back_translate: Paths = None,
@@ -62,19 +63,21 @@ def train(
         valid: A corpus to validate on. Without one, some pairs are held out.
         from_model: Fine-tune this model: a folder, or a Hugging Face name such as google-t5/t5-small.
         lora: Fine-tune only adapters of this rank, such as 16, and merge them at the end.
+        vectors: Start the embeddings from these word vectors: a model folder, or a word2vec text file.
         teacher: Also train on this model's translations of the sources.
         source_text: More sentences in the source language, for the teacher to translate.
         back_translate: Sentences in the target language, from which to make more pairs.
-        source: The source language.
+        source: The source language, or that of the texts.
         target: The target language.
         columns: What each column holds (`en,fr`; `-` skips one), or which header (`source=German,target=English`).
             Give it once, or once for each corpus.
         both_directions: Also train on each corpus turned round.
         encoding: Of text that is not UTF-8.
         task: What to learn. `generate` takes plain text, or a table of `prompt` and `completion`; `summarize` takes a
-            table of `text` and `summary`.
+            table of `text` and `summary`; `classify` a table of `label` and `text`, or a folder for each label; `tag`
+            CoNLL columns; `embed` scored pairs or plain text; `vectors` and `topics` plain text.
         recipe: A named set of settings: rnn-word, rnn-bpe, transformer-base, transformer-big, en-mr,
-            or just a size: tiny, small, base or big.
+            or just a size: tiny, small, base or big. Some tasks have their own, which a wrong name lists.
         config: A TOML file of settings.
         set: One setting, as KEY=VALUE. May be repeated.
         seed: Of all random choices. The default is 1.
@@ -92,7 +95,7 @@ def train(
         **{"source": source, "target": target, "columns": columns, "encoding": encoding, "task": task},
         **{"recipe": recipe, "config": config, "settings": parse_assignments(set), "seed": seed},
         **{"device": device, "threads": threads, "both_directions": both_directions, "tensorboard": tensorboard},
-        **{"from_model": from_model, "lora": lora, "teacher": teacher, "resume": resume},
+        **{"from_model": from_model, "lora": lora, "vectors": vectors, "teacher": teacher, "resume": resume},
         **{"source_text": source_text or (), "back_translate": back_translate or ()},
     }
     if cleaned and not (dry_run and task == "generate"):
@@ -111,12 +114,14 @@ def train(
         show(["", *sample_lines(report.samples)])
         if report.before:
             show(["Before fine-tuning:", *report.before.table(), ""])
-        show([f"{'On' if task == 'generate' else 'Greedy search on'} {report.scored_on}:", *report.scores.table()])
+        if table := report.scores.table():
+            show([f"{'Greedy search on' if task in ('translate', 'summarize') else 'On'} {report.scored_on}:", *table])
         rules, languages = model.config.generation, list(map(str, report.languages))
-        command = ["wordferry", task, str(out), "FILE"]
+        command = ["wordferry", task, str(out), "WORD" if task == "vectors" else "FILE"]
         command += ["--source", languages[0]] * any(tag.source or tag.target for tag in rules.sources.values())
         command += ["--target", languages[1]] * (len(rules.targets) > 1)
-        show(["", f"Saved. {task.capitalize()} with: {shlex.join(command)}"])
+        verb = "Use it" if task in ("vectors", "topics") else task.capitalize()
+        show(["", f"Saved. {verb} with: {shlex.join(command)}"])
     return INTERRUPTED if report.interrupted else 0
 
 

@@ -66,7 +66,12 @@ class Architecture(Shape):
 
     @property
     def stacks(self) -> dict[str, int]:
-        return ({"encoder": self.encoder_layers} if self.has_encoder else {}) | {"decoder": self.decoder_layers}
+        both = {"encoder": self.encoder_layers, "decoder": self.decoder_layers}
+        return {name: layers for name, layers in both.items() if layers}
+
+    @property
+    def has_relative_bias(self) -> bool:
+        return self.positions == "relative"
 
     @property
     def head_size(self) -> int:
@@ -106,7 +111,7 @@ class Architecture(Shape):
             "norm_gains": (self.norm_gains, (self.joins(stack), self.width)),
             "norm_biases": (self.norm_gains and self.norm == "layer", (self.joins(stack), self.width)),
             "positions": (self.positions == "table", (self.max_length, self.width)),
-            "relative_bias": (self.positions == "relative", (self.relative_buckets, self.heads)),
+            "relative_bias": (self.has_relative_bias, (self.relative_buckets, self.heads)),
         }
         return {name: shape for name, (is_present, shape) in present.items() if is_present}
 

@@ -8,8 +8,8 @@ from wordferry.core.errors import WordferryError
 SERVER = "fastapi", "httptools", "prometheus_client", "py3langid", "python_multipart", "starlette", "uvicorn"
 _EXTRAS = {
     "ctranslate2": "export",
-    "sacremoses": "text",
-    "indicnlp": "text",
+    **dict.fromkeys(("indicnlp", "sacremoses", "simplemma", "snowballstemmer", "stopwordsiso", "trafilatura"), "text"),
+    **dict.fromkeys(("gensim", "tomotopy"), "text"),
     "screenplain": "screenplay",
     "resvg_py": "png",
     "tensorboardX": "tensorboard",

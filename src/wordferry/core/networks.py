@@ -1,16 +1,19 @@
 """The kinds of network, told apart by the setting `model.network`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, SerializeAsAny
 
 from wordferry.core.architecture import Architecture
+from wordferry.core.readers import BlockArchitecture, EncoderArchitecture
 from wordferry.core.recurrent import RecurrentArchitecture
+from wordferry.core.shape import Silent
+from wordferry.core.tables import DocumentShape, LinearShape, TopicShape, VectorShape
 
-NETWORKS: dict[str, type[Architecture | RecurrentArchitecture]] = {
-    "transformer": Architecture,
-    "rnn": RecurrentArchitecture,
-}
+_Neural = EncoderArchitecture | Architecture | RecurrentArchitecture | BlockArchitecture
+_Kind = _Neural | LinearShape | VectorShape | DocumentShape | TopicShape
+NETWORKS: dict[str, type[_Kind]] = {kind.model_fields["network"].default: kind for kind in get_args(_Kind)}
+SILENT = [name for name, kind in NETWORKS.items() if issubclass(kind, Silent)]
 
 
 def _of_its_kind(values: Any) -> Any:
@@ -24,4 +27,4 @@ def _of_its_kind(values: Any) -> Any:
     return NETWORKS[name].model_validate(values)
 
 
-AnyArchitecture = Annotated[Architecture | RecurrentArchitecture, BeforeValidator(_of_its_kind)]
+AnyArchitecture = Annotated[SerializeAsAny[_Kind], BeforeValidator(_of_its_kind)]

@@ -19,8 +19,9 @@ from wordferry.core.errors import SettingsError
 from wordferry.core.generation import MAX_BEAM, Search
 from wordferry.core.networks import NETWORKS, AnyArchitecture
 from wordferry.core.schema import Schema, first_problem
+from wordferry.core.tasks import WRITERS
 
-RECIPES = Path(__file__).parent.parent / "recipes"
+RECIPES, BASE = Path(__file__).parent.parent / "recipes", "from"
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _AMOUNT = r"\s*(\d+\.?\d*|\.\d+)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
 _LONGEST_TIME = 365 * 86400
@@ -38,15 +39,21 @@ class DataSettings(Schema):
     both_directions: bool = False
     copying_share: float = Field(default=0.08, ge=0, le=1)  # of extra pairs, that teach a model to copy stand-ins
     temperature: float = Field(default=2.0, ge=1, le=100)  # a direction is drawn as its size ** (1 / temperature)
+    multi_label: bool | None = None  # a text may have several labels; None leaves that to the corpus
 
 
 class TextSettings(Schema):
-    units: Literal["bpe", "word", "char"] = "bpe"
+    units: Literal["bpe", "unigram", "word", "char"] = "bpe"
     joint: bool = True  # one vocabulary for both sides
     min_count: int = Field(default=2, ge=1)  # of a word, or of a pair to merge
     lowercase: bool = False
-    tokenize: Literal["none", "moses", "indic"] = "none"
+    tokenize: Literal["none", "moses", "indic", "words"] = "none"
     normalize: Literal["none", "indic"] = "none"
+    # These cannot be undone, so they serve only models that write no text.
+    html: bool = False
+    stop_words: bool = False
+    lemmas: bool = False
+    stem: bool = False
 
 
 class TrainingSettings(Schema):
@@ -64,6 +71,7 @@ class TrainingSettings(Schema):
     token_dropout: float = Field(default=0.0, ge=0, lt=1)  # of the tokens that the decoder is given
     consistency: float = Field(default=0.0, ge=0, le=100)  # how hard two passes with different dropout must agree
     sampled_classes: int = Field(default=0, ge=0)  # in a step's softmax; 0 for all
+    sampled_until: float = Field(default=1.0, ge=0, le=1)  # the share of the run after which it has all
     coverage_loss: float = Field(default=0.0, ge=0)
     averaged_checkpoints: int = Field(default=1, ge=1, le=50)
     snapshots: int = Field(default=0, ge=0, le=8)  # earlier models to keep, for an ensemble
@@ -73,6 +81,12 @@ class TrainingSettings(Schema):
     warmup_steps: int = Field(default=40, ge=0)
     max_epochs: int = Field(default=60, ge=1)
     precision: Literal["bf16", "fp32", "int8"] = "fp32"
+    # These serve only models that write no text.
+    frozen_layers: int = Field(default=0, ge=0)  # the lowest of an encoder that is fine-tuned
+    class_weights: float = Field(default=0.0, ge=0, le=1)  # a label's examples weigh as its frequency ** -this
+    ensemble: Literal["none", "best", "random", "snapshots"] = "none"
+    members: int = Field(default=3, ge=1, le=9)  # of such an ensemble
+    pretext: Literal["neighbours", "words"] = "words"  # what an embedder learns to predict from plain text
 
 
 class Settings(Schema):
@@ -97,6 +111,8 @@ class Settings(Schema):
 _SECTIONS: list[tuple[str, type[Schema]]] = [("data", DataSettings), ("text", TextSettings)]
 _SECTIONS += [*(("model", shape) for shape in NETWORKS.values()), ("training", TrainingSettings), ("search", Search)]
 KEYS = list(dict.fromkeys(f"{section}.{name}" for section, schema in _SECTIONS for name in schema.model_fields))
+READING_ONLY = [f"text.{name}" for name in ("html", "stop_words", "lemmas", "stem")] + ["data.multi_label"]
+READING_ONLY += [f"training.{name}" for name in ("frozen_layers", "class_weights", "ensemble", "members", "pretext")]
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
@@ -120,15 +136,19 @@ def search_settings(single: Mapping[str, Any]) -> dict[str, Any]:
     return settings_from(values).search.model_dump(exclude_unset=True)
 
 
-def gather(recipe: str | None, config: str | Path | None, single: Mapping[str, Any]) -> dict[str, Any]:
-    """Everything that the user has set, later sources winning."""
+def gather(
+    recipe: str | None, config: str | Path | None, single: Mapping[str, Any], task: str = "translate"
+) -> dict[str, Any]:
+    """Everything that the user has set, later sources winning. A recipe may name a model to fine-tune, as BASE."""
     values: dict[str, Any] = {}
     if recipe is not None:
-        if recipe not in (names := sorted(path.stem for path in RECIPES.glob("*.toml"))):
-            raise SettingsError(f"There is no recipe {recipe!r}. Choose one of: {', '.join(names)}.")
-        values |= _read_toml(RECIPES / f"{recipe}.toml")
+        folder = RECIPES if task in WRITERS else RECIPES / task
+        if recipe not in (names := sorted(path.stem for path in folder.glob("*.toml"))):
+            raise SettingsError(f"There is no recipe {recipe!r} for {task}. Choose one of: {', '.join(names)}.")
+        table = _read_toml(folder / f"{recipe}.toml")
+        values |= ({BASE: table.pop(BASE)} if BASE in table else {}) | _flatten(table, "")
     if config is not None:
-        values |= _read_toml(Path(config))
+        values |= _flatten(_read_toml(Path(config)), f"{config}: ")
     return values | _flatten(single, "")
 
 
@@ -149,7 +169,7 @@ def parse_time(time: str | float) -> float:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return _flatten(tomllib.loads(path.read_text(encoding="utf-8-sig")), f"{path}: ")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SettingsError(f"{path}: cannot be read ({error.strerror}). Check its name and folder.") from None
     except UnicodeError:

@@ -1,6 +1,7 @@
 """What every network's description has: one table of embeddings, an output layer, and named arrays."""
 
 import math
+from typing import Literal
 
 from pydantic import Field
 
@@ -38,7 +39,7 @@ class Shape(Schema):
         return shapes | ({"pointer_gate": (self.width + 1,)} if self.pointer else {})
 
     def inner_shapes(self) -> Shapes:
-        raise NotImplementedError
+        return {}
 
     def weight_shapes(self) -> Shapes:
         """Every array of a model, by its name in model.safetensors."""
@@ -54,3 +55,19 @@ class Shape(Schema):
         size = f"{self.encoder_layers}+" * self.has_encoder + f"{self.decoder_layers} layers, width {self.width}"
         details += ("pointer",) * self.pointer
         return ", ".join([name, size, *details, f"{self.parameters / 1e6:.1f} million parameters"])
+
+
+class Silent(Shape):
+    """Of a model that writes no text."""
+
+    encoder_layers: int = Field(default=1, ge=1, le=1, exclude=True)
+    decoder_layers: int = Field(default=0, ge=0, le=0, exclude=True)
+    tied_output: Literal[True] = Field(default=True, exclude=True)
+    pointer: Literal[False] = Field(default=False, exclude=True)
+    outputs: int = Field(default=0, ge=0, le=100_000)  # labels, which the corpus decides
+
+    def weight_shapes(self) -> Shapes:
+        return self.outer_shapes() | self.inner_shapes()
+
+    def _named(self, *details: str) -> str:
+        return ", ".join([*details, f"{self.parameters / 1e6:.1f} million parameters"])

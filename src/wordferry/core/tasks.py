@@ -4,8 +4,9 @@ from typing import Literal, get_args
 
 from wordferry.core.errors import SettingsError
 
-TaskName = Literal["translate", "generate", "summarize"]
+TaskName = Literal["translate", "generate", "summarize", "classify", "tag", "embed", "vectors", "topics"]
 TASKS: tuple[TaskName, ...] = get_args(TaskName)
+WRITERS = TASKS[:3]  # their models write text
 
 
 def check_task(name: str) -> None:

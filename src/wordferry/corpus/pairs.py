@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from wordferry.core.spool import spooled
 
@@ -26,7 +27,7 @@ class Corpus:
     def name(self) -> str:
         return "-".join(language or "?" for language in self.languages)
 
-    def with_pairs(self, pairs: Iterable[Pair]) -> "Corpus":
+    def with_pairs(self, pairs: Iterable[Pair]) -> Self:
         return replace(self, pairs=spooled(pairs))
 
     def turned(self) -> "Corpus":

@@ -43,9 +43,7 @@ def records_in(table: Table, roles: Roles, columns: str | None) -> Records:
     if first is None or second is None:
         first, second = _by_order(table, roles, first, second)
     names = [(table.header or [""] * table.width)[index] for index in (first, second)]
-    shown = [repr(name) if name else f"column {index + 1}" for name, index in zip(names, (first, second), strict=True)]
-    description = f"{Path(table.path).name}: {table.format}, {counted(len(table.rows), 'row')}; {' -> '.join(shown)}"
-    description += f"; skipped {', '.join(table.skipped)}" * bool(table.skipped)
+    description = describe(table, [first], [second])
     header = [name.casefold() for name in table.header or ()]
     if names[0].casefold() == "instruction" and "input" in header and (more := header.index("input")) != second:
         pairs = spooled((f"{row[first]}\n\n{row[more]}".strip(), row[second]) for row in table.rows)  # as Alpaca has it
@@ -53,10 +51,22 @@ def records_in(table: Table, roles: Roles, columns: str | None) -> Records:
     return Records(spooled((row[first], row[second]) for row in table.rows), (names[0], names[1]), description)
 
 
+def describe(table: Table, inputs: Sequence[int], outputs: Sequence[int]) -> str:
+    """How it was read, with these columns."""
+    names = table.header or [""] * table.width
+    sides = (" and ".join(repr(names[i]) if names[i] else f"column {i + 1}" for i in x) for x in (inputs, outputs) if x)
+    description = f"{Path(table.path).name}: {table.format}, {counted(len(table.rows), 'row')}; {' -> '.join(sides)}"
+    return description + f"; skipped {', '.join(table.skipped)}" * bool(table.skipped)
+
+
 def read_table(path: str | Path, roles: Sequence[Sequence[str]], columns: str | None, encoding: str | None) -> Table:
     if not isinstance(grid := read_file(path, encoding), Grid):
         wanted = " and ".join(role[0] for role in roles)
         raise InputError(f"{path}: is not a table. Give JSON Lines, CSV, TSV or XLSX with the columns {wanted}.")
+    return table_of(grid, path, roles, columns)
+
+
+def table_of(grid: Grid, path: str | Path, roles: Sequence[Sequence[str]], columns: str | None) -> Table:
     entries = _entries(columns)
     names, labels = [name for _, name in entries if name], [name for role in roles for name in role]
     table = to_table(grid, path, names=names, labels=labels, min_width=len(entries))

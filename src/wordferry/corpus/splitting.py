@@ -13,7 +13,7 @@ from wordferry.core.spool import spooled
 from wordferry.corpus.pairs import Pair
 from wordferry.simd.arrays import Array
 
-_HELD_OUT_SHARE = 0.05
+HELD_OUT_SHARE = 0.05
 Split = tuple[Sequence[Pair], Sequence[Pair]]  # for training and for validation, each in the given order
 
 
@@ -22,10 +22,10 @@ def sentence_key(text: str) -> str:
     return " ".join(normalize("NFC", text).casefold().split())
 
 
-def set_aside(pairs: Sequence[Pair], settings: DataSettings) -> Split:
+def set_aside(pairs: Sequence[Pair], settings: DataSettings, share: float = HELD_OUT_SHARE) -> Split:
     if settings.valid_share:
         return random_split(pairs, int(settings.valid_share * len(pairs)), settings.split_seed)
-    return hold_out(pairs, min(settings.valid_pairs, int(_HELD_OUT_SHARE * len(pairs))), settings.split_seed)
+    return hold_out(pairs, min(settings.valid_pairs, int(share * len(pairs))), settings.split_seed)
 
 
 def random_split(pairs: Sequence[Pair], size: int, seed: int) -> Split:

@@ -1,9 +1,8 @@
 """A matrix of weights from 0 to 1, with a label for each row and column."""
 
-import unicodedata
 from collections.abc import Sequence
 
-from wordferry.drawing.markup import Markup, element, svg
+from wordferry.drawing.markup import Markup, element, svg, text_length
 from wordferry.simd.arrays import Array
 
 _CELL, _GAP, _TITLE = 22, 6, 30
@@ -11,7 +10,7 @@ _CELL, _GAP, _TITLE = 22, 6, 30
 
 def heat_map(weights: Array, rows: Sequence[str], columns: Sequence[str], title: str) -> Markup:
     """`weights` is (rows, columns)."""
-    left, slant = (max(map(_length, labels)) + 2 * _GAP for labels in (rows, columns))
+    left, slant = (max(map(text_length, labels)) + 2 * _GAP for labels in (rows, columns))
     top, width, height = _TITLE + 0.87 * slant + _GAP, _CELL * len(columns), _CELL * len(rows)
     parts = [element("text", title, x=_GAP, y=18, fill="#555")]
     for i, label in enumerate(rows):
@@ -24,9 +23,4 @@ def heat_map(weights: Array, rows: Sequence[str], columns: Sequence[str], title:
         hint = element("title", f"{rows[i]} / {columns[j]}: {weights[i, j]:.2f}")
         box = {"x": left + _CELL * int(j), "y": top + _CELL * int(i), "width": _CELL, "height": _CELL}
         parts.append(element("rect", hint, **box, fill="#0b3d91", fill_opacity=f"{weights[i, j]:.2f}"))
-    return svg(max(left + width + slant / 2, _length(title) + _GAP), top + height + _GAP, parts)
-
-
-def _length(label: str) -> float:
-    """In pixels, erring on the long side, as the font is not known."""
-    return sum(14.0 if unicodedata.east_asian_width(character) == "W" else 8.5 for character in label)
+    return svg(max(left + width + slant / 2, text_length(title) + _GAP), top + height + _GAP, parts)

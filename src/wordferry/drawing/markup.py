@@ -1,6 +1,7 @@
 """Build SVG and HTML in which a string is always text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from html import escape
 
@@ -22,6 +23,11 @@ def svg(width: float, height: float, *children: object) -> Markup:
     paper = element("rect", width="100%", height="100%", fill="#fff")
     look = {"font_family": "Noto Sans, DejaVu Sans, Helvetica, Arial, sans-serif", "font_size": 13, "fill": "#222"}
     return element("svg", paper, children, xmlns="http://www.w3.org/2000/svg", **size, **look)
+
+
+def text_length(label: str) -> float:
+    """In pixels, erring on the long side, as the font is not known."""
+    return sum(14.0 if unicodedata.east_asian_width(character) == "W" else 8.5 for character in label)
 
 
 def _content(child: object) -> str:

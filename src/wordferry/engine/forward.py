@@ -18,8 +18,9 @@ from wordferry.simd.vector import exp, fma, full, load, maximum, prefetch, store
 
 # What `rows` says of each row: its token and position, and the spans of the slots that it sees.
 TOKEN, POSITION, OWN, OWN_END, SOURCE, SOURCE_END = range(6)
+SEGMENT = SOURCE  # in an encoder: 1 in the second text of a pair
 ROW_FIELDS = 6
-ROTARY, TABLE, RELATIVE = range(3)
+ROTARY, TABLE, NEITHER = range(3)
 NO_MATRIX = -1
 _MOST_FETCHED = 128  # slots; more would push each other out of the cache
 
@@ -30,10 +31,10 @@ class Stack(NamedTuple):
     embedding: Array  # (vocabulary, padded width) int8
     embedding_scales: Array  # (vocabulary,) float32
     norms: Array  # (2 * joins, padded width) float32: each join's gains, then its biases
-    # ROTARY: (max_length, 2 * head_size). TABLE: (max_length, padded width). RELATIVE: (heads, 2 * max_length + 16),
-    # by the key's position - the query's + max_length - 1.
+    # ROTARY: (max_length, 2 * head_size). TABLE: (max_length, padded width), or so many rows for each SEGMENT.
     positions: Array
     position_kind: int
+    relative: Array  # (heads or 0, 2 * max_length + 16), by the key's position - the query's + max_length - 1
     max_length: int
     first_matrix: int  # the others follow in the order of their use
     layers: int
@@ -52,6 +53,7 @@ class Stack(NamedTuple):
     is_plain_relu: bool
     linear: float  # any other activation is x * sigmoid(linear * x + cubic * x ** 3)
     cubic: float
+    firsts_only: bool = False  # the last layer leaves only the states of the rows at position 0, and changes `rows`
 
 
 class Scratch(NamedTuple):
@@ -95,7 +97,7 @@ def forward(
         normed = scratch.stream if stack.is_post_norm else scratch.wide
         if join or stack.has_embedding_norm:
             _normalise(stack, join, count, scratch.stream, normed)
-        _round(stack, normed, count, stack.width, operand)
+        _round(stack, normed, count, stack.width, scratch.wide, operand)
         if join == stack.layers * branches:
             break
         layer, branch, matrix = join // branches, join % branches, stack.first_matrix + 2 * join
@@ -105,29 +107,35 @@ def forward(
         if not is_feed_forward:
             is_own = branch == 0
             seen = cache[layer % len(cache)] if is_own else memory[layer]
-            _attend(stack, scratch, rows, layer, is_own, seen, slots if is_own else scratch.counting)
+            if is_own:
+                _keep_all(stack, scratch.wide, rows, seen, slots)
+                if stack.firsts_only and layer == stack.layers - 1:
+                    count = _gather_firsts(scratch, rows)
+            _attend(stack, scratch, rows[:count], layer, is_own, seen, slots if is_own else scratch.counting)
         elif not stack.is_plain_relu:
             _activate(stack, scratch.wide, count, inner)
-        _round(stack, scratch.wide if is_feed_forward else scratch.attended, count, inner, operand)
+        _round(stack, scratch.wide if is_feed_forward else scratch.attended, count, inner, scratch.wide, operand)
         multiply(board, operand, count, matrices, matrix + 1, scratch.stream, ADD)
     if last_matrix != NO_MATRIX:
         multiply(board, operand, count, matrices, last_matrix, out, REPLACE)
 
 
 @inlined
-def _round(stack: Stack, x: Array, rows: int, inputs: int, operand: Operand) -> None:
+def _round(stack: Stack, x: Array, rows: int, inputs: int, spare: Array, operand: Operand) -> None:
+    """`spare` may be x itself."""
     if stack.is_spread:
-        spread(x, rows, inputs)
-    quantise(x, rows, inputs, operand)
+        spread(x, rows, inputs, spare)
+    quantise(spare if stack.is_spread else x, rows, inputs, operand)
 
 
 @routine
 def _embed(stack: Stack, rows: Array, stream: Array) -> None:
     for row in range(len(rows)):
-        token = rows[row, TOKEN]
+        token, place = rows[row, TOKEN], np.int64(rows[row, POSITION])
+        place += stack.max_length * rows[row, SEGMENT] if len(stack.positions) > stack.max_length else 0
         scale = full(stack.embedding_scales[token])
         for i in range(0, stream.shape[1], LANES):
-            position = load(stack.positions, rows[row, POSITION], i) if stack.position_kind == TABLE else full(0)
+            position = load(stack.positions, place, i) if stack.position_kind == TABLE else full(0)
             store(stream, row, i, fma(load(stack.embedding, token, i), scale, position))
 
 
@@ -148,18 +156,36 @@ def _normalise(stack: Stack, join: int, rows: int, stream: Array, out: Array) ->
 
 
 @routine
-def _attend(stack: Stack, scratch: Scratch, rows: Array, layer: int, is_own: bool, seen: Array, slots: Array) -> None:
-    """Attention from the queries at the start of each row of `wide`, which are already scaled.
-
-    In self-attention the row's keys and values follow them, and first go to its slot of `seen`.
-    """
-    heads, size, scores, wide = stack.heads, stack.head_size, scratch.scores, scratch.wide
-    key_heads = heads // stack.heads_per_key
-    for row in range(len(rows) if is_own else 0):
+def _keep_all(stack: Stack, wide: Array, rows: Array, cache: Array, slots: Array) -> None:
+    """Each row of `wide` has queries, keys and values. The last two go to its slot."""
+    for row in range(len(rows)):
         position = rows[row, POSITION]
         if stack.position_kind == ROTARY:
-            rotate(wide, row, heads + key_heads, stack.positions, position, 1.0)
-        _keep(wide, row, heads * size, seen, slots[rows[row, OWN] + position])
+            rotate(wide, row, stack.heads + stack.heads // stack.heads_per_key, stack.positions, position, 1.0)
+        _keep(wide, row, stack.heads * stack.head_size, cache, slots[rows[row, OWN] + position])
+
+
+@routine
+def _gather_firsts(scratch: Scratch, rows: Array) -> int:
+    """Move the rows at position 0 to the top, with their streams and queries, and return their number."""
+    count = 0
+    for row in range(len(rows)):
+        if rows[row, POSITION] == 0:
+            for field in range(ROW_FIELDS):
+                rows[count, field] = rows[row, field]
+            for i in range(0, scratch.stream.shape[1], LANES):
+                store(scratch.stream, count, i, load(scratch.stream, row, i))
+            for i in range(0, scratch.attended.shape[1], LANES):
+                store(scratch.wide, count, i, load(scratch.wide, row, i))
+            count += 1
+    return count
+
+
+@routine
+def _attend(stack: Stack, scratch: Scratch, rows: Array, layer: int, is_own: bool, seen: Array, slots: Array) -> None:
+    """Attention from the queries at the start of each row of `wide`, which are already scaled."""
+    heads, size, scores, wide = stack.heads, stack.head_size, scratch.scores, scratch.wide
+    key_heads = heads // stack.heads_per_key
     span = OWN if is_own else SOURCE
     for row in range(len(rows)):
         end = rows[row, span + 1]
@@ -171,10 +197,10 @@ def _attend(stack: Stack, scratch: Scratch, rows: Array, layer: int, is_own: boo
             _prefetch(seen, coming, head, 2 * heads)
             compare(wide, row, head * size, seen, _key_head(stack, head) * size, visible, size, scores, head)
         for head in range(heads):
-            if is_own and stack.position_kind == RELATIVE:
+            if is_own and len(stack.relative):
                 first = stack.max_length - (len(visible) if stack.has_cross_attention else 1 + rows[row, POSITION])
                 for j in range(0, len(visible), LANES):
-                    store(scores, head, j, load(scores, head, j) + load(stack.positions, head, first + j))
+                    store(scores, head, j, load(scores, head, j) + load(stack.relative, head, first + j))
             softmax(scores, head, len(visible), 1.0)
         if len(scratch.watched) and not is_own:
             for head in range(heads):

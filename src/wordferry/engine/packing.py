@@ -6,7 +6,7 @@ import numpy as np
 
 from wordferry.core.architecture import Architecture
 from wordferry.core.weights import Weights
-from wordferry.engine.forward import RELATIVE, ROTARY, TABLE, Stack
+from wordferry.engine.forward import NEITHER, ROTARY, TABLE, Stack
 from wordferry.engine.spreading import is_spread, spread_weights
 from wordferry.simd.arrays import LANES, Array, aligned, round_up
 from wordferry.simd.product import BIASES, Matrices, pack, reserve, to_int8
@@ -34,7 +34,7 @@ class PackedModel:
 
 
 def pack_model(shape: Architecture, weights: Weights) -> PackedModel:
-    shapes = {name: size for name, size in shape.weight_shapes().items() if name.count(".") == 2 and len(size) == 2}
+    shapes = _matrix_shapes(shape)
     names = [name for name in shapes if not name.endswith("cross_kv")]
     memory_names = [name for name in shapes if name.endswith("cross_kv")]
     is_output = weights["is_output"]
@@ -44,8 +44,7 @@ def pack_model(shape: Architecture, weights: Weights) -> PackedModel:
     sizes += [(rows, shape.width) for rows in (memory_rows * len(memory_names), *map(len, groups))]
     matrices, memory_matrix, output_matrix = reserve(sizes), len(names), len(names) + 1
 
-    for number, name in enumerate(names):
-        pack(matrices, number, *_layer_matrix(shape, weights, name))
+    _pack_layers(shape, weights, matrices, names)
     for number, name in enumerate(memory_names):
         pack(matrices, memory_matrix, *_layer_matrix(shape, weights, name), number * memory_rows)
 
@@ -72,6 +71,30 @@ def pack_model(shape: Architecture, weights: Weights) -> PackedModel:
     return PackedModel(
         matrices, encoder, decoder, memory_matrix, output_matrix, output_matrix + 1, tokens.astype(np.int32)
     )
+
+
+def pack_encoder(shape: Architecture, weights: Weights) -> tuple[Matrices, Stack]:
+    """For a model without a decoder."""
+    shapes = _matrix_shapes(shape)
+    matrices = reserve([_padded_shape(shape, name, size) for name, size in shapes.items()])
+    _pack_layers(shape, weights, matrices, list(shapes))
+    embedding = aligned((shape.vocabulary, round_up(shape.width, COLUMNS)), np.int8)
+    scales = np.empty(shape.vocabulary, np.float32)
+    for first in range(0, shape.vocabulary, _CHUNK):
+        part = slice(first, min(first + _CHUNK, shape.vocabulary))
+        rows = weights.rows("embedding", part)
+        scales[part] = np.maximum(rows.max(axis=1, initial=1e-20), -rows.min(axis=1)) / np.float32(127)
+        embedding[part, : shape.width] = np.rint(rows / scales[part, None])
+    return matrices, _stack(shape, weights, "encoder", embedding, scales * np.float32(shape.embedding_scale), 0)
+
+
+def _matrix_shapes(shape: Architecture) -> dict[str, tuple[int, ...]]:
+    return {name: size for name, size in shape.weight_shapes().items() if name.count(".") == 2 and len(size) == 2}
+
+
+def _pack_layers(shape: Architecture, weights: Weights, matrices: Matrices, names: list[str]) -> None:
+    for number, name in enumerate(names):
+        pack(matrices, number, *_layer_matrix(shape, weights, name))
 
 
 def _output_shift(shape: Architecture, weights: Weights) -> Array:
@@ -136,15 +159,20 @@ def _stack(
         kind, positions = ROTARY, aligned((shape.max_length, 2 * head_size), np.float32)
         positions.reshape(-1, 2, head_size)[:, :, : shape.head_size] = shape.rotations()
     elif shape.positions != "relative":
-        kind, positions = TABLE, aligned((shape.max_length, embedding.shape[1]), np.float32)
-        positions[:, : shape.width] = weights[f"{name}.positions"] if shape.positions == "table" else shape.sinusoids()
+        table = weights[f"{name}.positions"] if shape.positions == "table" else shape.sinusoids()
+        if "segments" in present:
+            table = np.concatenate([table + segment for segment in weights[f"{name}.segments"]])
+        kind, positions = TABLE, aligned((len(table), embedding.shape[1]), np.float32)
+        positions[:, : shape.width] = table
     else:
-        kind, positions = RELATIVE, aligned((shape.heads, 2 * shape.max_length + LANES), np.float32)
-        positions[:, : 2 * shape.max_length - 1] = weights[f"{name}.relative_bias"][shape.buckets(name)].T
+        kind, positions = NEITHER, aligned((0, LANES), np.float32)
+    relative = aligned((shape.heads * shape.has_relative_bias, 2 * shape.max_length + LANES), np.float32)
+    if shape.has_relative_bias:
+        relative[:, : 2 * shape.max_length - 1] = weights[f"{name}.relative_bias"][shape.buckets(name)].T
     linear, cubic = map(float, _SIGMOID_TERMS[shape.activation])
     band = min(shape.band * (name == "decoder") or shape.max_length, shape.max_length)
     return Stack(
-        *(embedding, scales, norms, positions, kind, shape.max_length),
+        *(embedding, scales, norms, positions, kind, relative, shape.max_length),
         *(first_matrix, shape.stacks[name], name == "decoder" and shape.has_encoder, shape.width),
         *(shape.heads, head_size, shape.heads_per_key, band),
         is_spread(shape),

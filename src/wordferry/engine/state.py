@@ -1,7 +1,6 @@
 """One batch on the engine: its memory, and the `FullState` that the search drives."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,18 +19,16 @@ from wordferry.engine.forward import (
     remember,
 )
 from wordferry.engine.packing import PackedModel
+from wordferry.engine.sentences import NO_CHOICE, Sentences, checked, describe, groups, new_scratch
 from wordferry.engine.steps import branch, run_pass
 from wordferry.engine.team import new_board, summon
-from wordferry.simd.arrays import Array, aligned, round_up
-from wordferry.simd.product import new_operand
+from wordferry.simd.arrays import Array, aligned
 
-Sentences = Sequence[Sequence[int]]
 Choice = tuple[bool, Array, Array]  # whether to normalise, and where the best tokens' scores and ids go
 _ENCODER_ROWS = 72  # at a time, or twice that if they are narrow, so that they stay in the core's own cache
 # An output layer this small stays in that cache too, if only a few rows' logits are there at a time.
 _CACHED_WEIGHTS, _OUTPUT_ROWS = 800_000, 12
 _USUAL_STEPS = 64  # after a prompt
-_NO_CHOICE = False, np.empty((0, 0), np.float32), np.empty((0, 0), np.int32)
 _NO_ROWS = np.empty((0, ROW_FIELDS), np.int32)
 
 
@@ -68,7 +65,7 @@ class EngineState:
             self._read([source[:-1] for source in sources])
         self._step = 0
         for tokens in [[token] * count for token in prefix] or [[source[-1] for source in sources]]:
-            self.advance(self._scratch.counting[:count], self._checked(np.array(tokens, np.int32)))
+            self.advance(self._scratch.counting[:count], checked(np.array(tokens, np.int32), self._model.decoder))
 
     def best(self, k: int, is_normalised: bool = True) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         scores, ids = np.empty((self._live, k), np.float32), np.empty((self._live, k), np.int32)
@@ -145,7 +142,7 @@ class EngineState:
             new[:, TOKEN], new[:, POSITION], new[:, OWN] = prompt[shared:], range(shared, len(prompt)), start
         rows, self._longest = np.concatenate(described), _USUAL_STEPS
         rows[:, OWN_END] = rows[:, OWN] + rows[:, POSITION] + 1
-        self._checked(rows[:, TOKEN])
+        checked(rows[:, TOKEN], self._model.decoder)
         slots = self._used + len(prompts) * _USUAL_STEPS
         self._cache = _with_slots(self._cache, slots, keep=len(prompts[0]) - len(described[0]))
         for first in range(0, len(rows), self._encoder_rows):
@@ -153,49 +150,32 @@ class EngineState:
             self._forward(self._model.decoder, some, self._slots, NO_MATRIX, self._logits)
         self._known = prompts[0]
 
-    def _checked(self, tokens: Array) -> Array:
-        """Kernels check no bounds."""
-        if tokens.view(np.uint32).max(initial=0) >= len(self._model.decoder.embedding):
-            raise IndexError("A token is not in the model's vocabulary.")
-        return tokens
-
     def _encode(self, sources: Sentences) -> list[int]:
         """Fill the memory, and return the first slot of each sentence, then their number."""
         rows, starts = self._describe(sources)
         self._memory = _with_slots(self._memory, len(rows))
-        model, first = self._model, 0
+        model = self._model
         assert model.encoder
-        for end, next_end in zip(starts[1:], [*starts[2:], None], strict=True):
-            if next_end is None or next_end - first > self._encoder_rows:
-                group = rows[first:end]
-                group[:, OWN : OWN_END + 1] -= first
-                self._forward(model.encoder, group, self._scratch.counting, model.memory_matrix, self._scratch.wide)
-                remember(self._scratch.wide, len(group), self._memory, first)
-                first = end
+        for first, group in groups(rows, starts, self._encoder_rows):
+            self._forward(model.encoder, group, self._scratch.counting, model.memory_matrix, self._scratch.wide)
+            remember(self._scratch.wide, len(group), self._memory, first)
         return starts
 
     def _describe(self, sentences: Sentences) -> tuple[Array, list[int]]:
-        """Rows for whole sentences, each of which sees all of itself, and where each sentence starts."""
-        lengths = np.fromiter(map(len, sentences), np.int32, len(sentences))
-        if not 0 < lengths.min() <= (longest := int(lengths.max())) <= self._max_length:  # kernels check no bounds
-            raise IndexError(f"A sentence must have 1 to {self._max_length} tokens.")
-        ends = lengths.cumsum()
-        rows = np.empty((ends[-1], ROW_FIELDS), np.int32)
-        self._reserve_rows(longest)
+        """`describe`, with room for the passes."""
+        rows, starts = describe(sentences, self._model.decoder)
+        self._reserve_rows(longest := max(map(len, sentences)))
         if len(rows) > len(self._scratch.counting):
             self._scratch = self._scratch._replace(counting=np.arange(2 * len(rows), dtype=np.int32))
         self._cache = _with_slots(self._cache, max(longest, self._encoder_rows), keep=len(self._known))
-        rows[:, TOKEN] = self._checked(np.fromiter(chain.from_iterable(sentences), np.int32, len(rows)))
-        rows[:, OWN], rows[:, OWN_END] = (ends - lengths).repeat(lengths), ends.repeat(lengths)
-        rows[:, POSITION] = self._scratch.counting[: len(rows)] - rows[:, OWN]
-        return rows, [0, *ends.tolist()]
+        return rows, starts
 
-    def _catch_up(self, choice: Choice = _NO_CHOICE) -> None:
+    def _catch_up(self, choice: Choice = NO_CHOICE) -> None:
         rows, self._due = self._due, _NO_ROWS
         self._forward(self._model.decoder, rows, self._slots, NO_MATRIX, self._logits, choice)
 
     def _forward(
-        self, stack: Stack, rows: Array, slots: Array, last_matrix: int, out: Array, choice: Choice = _NO_CHOICE
+        self, stack: Stack, rows: Array, slots: Array, last_matrix: int, out: Array, choice: Choice = NO_CHOICE
     ) -> None:
         cache, model = self._cache if stack is self._model.decoder else self._cache[:1], self._model
         matrices, operand, board = model.matrices, self._operand, self._board[: self._helpers]
@@ -215,13 +195,9 @@ class EngineState:
         if rows <= self._capacity:
             return
         model, stack, rows = self._model, self._model.decoder, max(rows, self._capacity * 3 // 2)
-        places = model.matrices.places[: model.output_matrix]
-        widths = stack.embedding.shape[1], int(places[:, 3].max()) + 16, stack.heads * stack.head_size
-        counting = np.arange(max(rows, len(self._scratch.counting) if self._capacity else 0), dtype=np.int32)
-        scores = aligned((stack.heads, round_up(self._max_length)), np.float32)
-        stream, wide, attended = (aligned((rows, width), np.float32) for width in widths)
-        self._scratch = Scratch(stream, wide, attended, scores, counting, scores[:0])
-        self._operand, self._board = new_operand(rows, int(places[:, 2].max())), new_board()
+        counted = max(rows, len(self._scratch.counting) if self._capacity else 0)
+        self._scratch, self._operand = new_scratch(stack, model.matrices.places[: model.output_matrix], rows, counted)
+        self._board = new_board()
         described, slots = np.zeros((2, rows, ROW_FIELDS), np.int32), np.zeros(2 * rows * self._max_length, np.int32)
         if self._capacity:
             described[:, : self._capacity], slots[: len(self._slots)] = self._rows, self._slots

@@ -47,7 +47,8 @@ class Checkpoint:
 
 
 def local_checkpoint(folder: Path) -> Checkpoint:
-    files = {path.name for path in folder.iterdir() if path.is_file()}
+    found = *folder.iterdir(), *folder.glob("*/config.json")  # sentence-transformers has folders for its modules
+    files = {path.relative_to(folder).as_posix() for path in found if path.is_file()}
     origin = {"origin": folder.resolve().name, "revision": None, "licence": None}
     return Checkpoint(str(folder), files, folder.joinpath, origin)
 

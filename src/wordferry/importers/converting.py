@@ -1,5 +1,6 @@
 """From a checkpoint to a model folder. All that can be refused without the weights is, before they are fetched."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,14 @@ from wordferry.bundle.writing import write_files
 from wordferry.core.errors import ModelError, OutputError
 from wordferry.core.progress import Progress
 from wordferry.core.schema import first_problem
-from wordferry.importers import bart, bart_like, cache, gpt2, llama, m2m_100, marian, prompted, t5
+from wordferry.importers import bart, bart_like, bert, cache, encoders, gpt2, llama, m2m_100, marian, prompted, t5
 from wordferry.importers.checkpoint import Checkpoint
 from wordferry.importers.framing import Framing
 from wordferry.importers.generation import read_generation, read_prompting
 from wordferry.importers.network import Network, carry_over
 from wordferry.importers.tensors import open_tensors
+from wordferry.simd.arrays import Array
+from wordferry.text.preparation import Steps
 
 
 class Family(NamedTuple):
@@ -41,10 +44,47 @@ _FAMILIES = {
         for name in ("Llama", "Mistral", "Qwen2")
     },
 }
-_SUPPORTED = "Use a Marian (OPUS-MT), T5, BART, M2M-100, NLLB, GPT-2, Llama, Mistral or Qwen2 model that writes text."
+_SUPPORTED = (
+    "Use a Marian (OPUS-MT), T5, BART, M2M-100, NLLB, GPT-2, Llama, Mistral or Qwen2 model that writes text, "
+    "or a BERT, RoBERTa, DistilBERT or MPNet encoder."
+)
+Parts = tuple[ModelConfig, dict[str, Array], dict[str, str]]  # of a model folder; the last are its tokenizers
 
 
 def convert(checkpoint: Checkpoint, place: Path) -> None:
+    with _interpreting(checkpoint):
+        _check_plain(checkpoint)
+    parts = (_encoder if checkpoint.config.get("model_type") in bert.TYPES else _writer)(checkpoint)
+    try:
+        write_files(place, *parts)
+    except OutputError as error:
+        if not cache.holds(place):  # else another process was first
+            raise OutputError(f"{error} WORDFERRY_CACHE names the place for converted models.") from None
+
+
+def _encoder(checkpoint: Checkpoint) -> Parts:
+    with _interpreting(checkpoint):
+        found = encoders.describe(checkpoint)
+        if found.vocabulary.size > checkpoint.config["vocab_size"]:
+            raise ValueError(f"its tokenizer has {found.vocabulary.size} pieces, which is over its vocab_size")
+        tensors = bert.tidied(open_tensors(checkpoint), checkpoint.config["model_type"])
+        network = bert.network(checkpoint, found.task, tensors, **found.head)
+        longest = max(8, int(min(network.architecture.max_length, found.max_length or math.inf)))
+    Progress().say(f"Converting {checkpoint.name}, the first time only")
+    architecture, weights = carry_over(checkpoint, network, tensors)
+    weights["encoder.positions"] = weights["encoder.positions"][:longest]
+    config = ModelConfig(
+        task=found.task,
+        source=Side(tokenizer_kind="published", preparation=Steps(lowercase=found.lowercase)),
+        target=Side(tokenizer_kind="published"),
+        model=architecture.model_copy(update={"max_length": longest}),
+        reading=found.reading,
+        run=checkpoint.origin,
+    )
+    return config, weights, {TOKENIZER: found.vocabulary.json}
+
+
+def _writer(checkpoint: Checkpoint) -> Parts:
     with _interpreting(checkpoint):
         family = _family(checkpoint)
         network, framing = family.network(checkpoint), family.framing(checkpoint)
@@ -67,24 +107,27 @@ def convert(checkpoint: Checkpoint, place: Path) -> None:
     Progress().say(f"Converting {checkpoint.name}, the first time only")
     architecture, weights = carry_over(checkpoint, network, tensors)
     config = config.model_copy(update={"model": architecture})
-    tokenizers = {TOKENIZER: framing.source.json, target_file: framing.target.json}
-    try:
-        write_files(place, config, weights | {"is_output": is_output}, tokenizers)
-    except OutputError as error:
-        if not cache.holds(place):  # else another process was first
-            raise OutputError(f"{error} WORDFERRY_CACHE names the place for converted models.") from None
+    return (
+        config,
+        weights | {"is_output": is_output},
+        {TOKENIZER: framing.source.json, target_file: framing.target.json},
+    )
+
+
+def _check_plain(checkpoint: Checkpoint) -> None:
+    config = checkpoint.config
+    if code := config.get("auto_map") or checkpoint.tokenizer_config.get("auto_map"):
+        raise checkpoint.refusal("auto_map", code, "Code in a model's repository is never run. Use another model.")
+    if config.get("quantization_config"):
+        raise checkpoint.refusal("quantization_config", config["quantization_config"], "Use the model's float weights.")
 
 
 def _family(checkpoint: Checkpoint) -> Family:
     config = checkpoint.config
-    if code := config.get("auto_map") or checkpoint.tokenizer_config.get("auto_map"):
-        raise checkpoint.refusal("auto_map", code, "Code in a model's repository is never run. Use another model.")
     if (family := _FAMILIES.get(config.get("model_type", ""))) is None:
         raise checkpoint.refusal("model_type", config.get("model_type"), _SUPPORTED)
     if not set(config.get("architectures") or ()) <= set(family.classes):
         raise checkpoint.refusal("architectures", config["architectures"], _SUPPORTED)
-    if config.get("quantization_config"):
-        raise checkpoint.refusal("quantization_config", config["quantization_config"], "Use the model's float weights.")
     tokenizer = checkpoint.tokenizer_config.get("tokenizer_class") or config.get("tokenizer_class")
     if tokenizer and tokenizer.removesuffix("Fast").removesuffix("Tokenizer") not in family.tokenizers:
         raise checkpoint.refusal("tokenizer_class", tokenizer)

@@ -45,9 +45,7 @@ def activation(checkpoint: Checkpoint, setting: str, name: str) -> Any:
 
 def carry_over(checkpoint: Checkpoint, network: Network, tensors: Tensors) -> tuple[Architecture, dict[str, Array]]:
     """Every weight but `is_output`. Empties `tensors` as it goes, so that memory holds about one copy."""
-    weights = _embeddings(
-        checkpoint, tensors, network.embedding, (network.architecture.vocabulary, network.architecture.width)
-    )
+    weights = _embeddings(checkpoint, tensors, network.embedding, network.architecture)
     architecture = network.architecture.model_copy(update={"tied_output": "output" not in weights})
     shapes = architecture.weight_shapes()
 
@@ -74,8 +72,9 @@ def carry_over(checkpoint: Checkpoint, network: Network, tensors: Tensors) -> tu
     return architecture, weights
 
 
-def _embeddings(checkpoint: Checkpoint, tensors: Tensors, shared: str, shape: tuple[int, int]) -> dict[str, Array]:
+def _embeddings(checkpoint: Checkpoint, tensors: Tensors, shared: str, architecture: Architecture) -> dict[str, Array]:
     """Checkpoints keep any of the names of a tied table. As in transformers, tables that differ are not tied."""
+    shape, has_output = (architecture.vocabulary, architecture.width), architecture.decoder_layers > 0
     names = [name for name in _INPUTS if name in tensors]
     if len(names) == 2:
         tensors.pop(shared, None)
@@ -89,7 +88,7 @@ def _embeddings(checkpoint: Checkpoint, tensors: Tensors, shared: str, shape: tu
                 f"{checkpoint.name}: {first} differs from {name}, and separate embeddings for the encoder and "
                 "the decoder are not supported. Use another model."
             )
-    if _OUTPUT in tensors or not checkpoint.config.get("tie_word_embeddings", True):
+    if has_output and (_OUTPUT in tensors or not checkpoint.config.get("tie_word_embeddings", True)):
         output = _take(checkpoint, tensors, _OUTPUT, shape)
         if not np.array_equal(embedding, output):
             return {"embedding": embedding, "output": output}

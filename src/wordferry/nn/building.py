@@ -1,11 +1,21 @@
 """From a description to its network."""
 
-from wordferry.core.architecture import Architecture
+from collections.abc import Callable
+
 from wordferry.core.networks import AnyArchitecture
+from wordferry.nn.blocks import Blocks
 from wordferry.nn.network import Network
+from wordferry.nn.reader import Encoder
 from wordferry.nn.recurrent import Recurrent
 from wordferry.nn.transformer import Transformer
 
+_NETWORKS: dict[str, Callable[..., Network]] = {
+    "transformer": Transformer,
+    "rnn": Recurrent,
+    "encoder": Encoder,
+    "blocks": Blocks,
+}
+
 
 def build_network(shape: AnyArchitecture, dropout: float = 0.0) -> Network:
-    return Transformer(shape, dropout) if isinstance(shape, Architecture) else Recurrent(shape, dropout)
+    return _NETWORKS[shape.network](shape, dropout)

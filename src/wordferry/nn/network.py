@@ -1,4 +1,4 @@
-"""What the Transformer and the recurrent network share: embeddings, the output layer and the pointer."""
+"""What all networks share: embeddings and precision; and for those that write, the output layer and the pointer."""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol
@@ -50,8 +50,9 @@ class Network(nn.Module):
         for name, size in shape.outer_shapes().items():
             weight = torch.randn(size) * (deviation * shape.width**-0.5) if len(size) == 2 else torch.zeros(size)
             self.register_parameter(name, nn.Parameter(weight))
-        self.register_buffer("output_bias", torch.zeros(shape.vocabulary))
-        self.register_buffer("is_output", torch.ones(shape.vocabulary, dtype=torch.bool))
+        if shape.decoder_layers:
+            self.register_buffer("output_bias", torch.zeros(shape.vocabulary))
+            self.register_buffer("is_output", torch.ones(shape.vocabulary, dtype=torch.bool))
 
     def forward(self, source: Packed | None, target: Packed, seen: Seen = None) -> Tensor:
         """The final state, (target.rows, width), after each token of `target`. Only an encoder has a `source`."""
@@ -102,6 +103,11 @@ class Network(nn.Module):
     def output_table(self) -> Tensor:
         """(vocabulary, width): logits are the final states @ output_table.T + output_bias."""
         return getattr(self, self.shape.output_name)
+
+    def trained(self) -> tuple[list[Tensor], list[Tensor]]:
+        """Of the weights to train, the matrices of the hidden layers, and all the others."""
+        matrices, trained = set(self.matrices), [weight for weight in self.parameters() if weight.requires_grad]
+        return [x for x in trained if x in matrices], [x for x in trained if x not in matrices]
 
     def stored(self, trained: Mapping[str, Tensor] | None = None) -> dict[str, Array]:
         """The weights as a model folder holds them, with `trained` in place of its own."""

@@ -5,7 +5,7 @@ layer, and the layers above read the result. Nothing is fed back down, so traini
 sentence in one call.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,11 +13,9 @@ from torch.nn import functional
 
 from wordferry.core.recurrent import RecurrentArchitecture
 from wordferry.nn import ops
-from wordferry.nn.lstm import fused_lstm
+from wordferry.nn.cells import State, initial, recur, turning
 from wordferry.nn.network import Network, Seen, attention_weights
 from wordferry.nn.packed import Packed
-
-State = tuple[Tensor, ...]  # of one layer: (1, sentences, size) its output, and for an LSTM its cells
 
 
 class Memory(NamedTuple):
@@ -41,9 +39,10 @@ class Recurrent(Network):
         self.encoder = nn.ModuleList(nn.ParameterDict() for _ in range(architecture.encoder_layers))
         self.decoder = nn.ModuleList(nn.ParameterDict() for _ in range(architecture.decoder_layers))
         for name, shape in architecture.inner_shapes().items():
-            weight = torch.zeros(shape) if name.endswith("_bias") else torch.randn(shape) * 0.5 * shape[-1] ** -0.5
-            if name.endswith("_bias"):  # the second gate of either cell keeps the state
-                weight.view(4 if architecture.cell == "lstm" else 3, -1)[1] = 1
+            if name == "score":
+                weight = torch.randn(shape) * 0.5 * shape[-1] ** -0.5
+            else:
+                weight = initial(shape, 4 if architecture.cell == "lstm" else 3)
             owner, _, key = name.rpartition(".")
             self.get_submodule(owner).register_parameter(key, nn.Parameter(weight))
 
@@ -71,17 +70,14 @@ class Recurrent(Network):
 
     def encode(self, source: Packed) -> Memory:
         shape, visible, (stream, x) = self.architecture, source.is_token, self._embed(source.padded_ids)
-        last, places = visible.sum(1) - 1, torch.arange(source.longest, device=x.device)
-        sentences = torch.arange(len(x), device=x.device)
-        # Each sentence is turned round by itself, so that its padding still comes last and never reaches a state.
-        turned = (sentences[:, None] * len(places) + torch.where(visible, last[:, None] - places, places)).flatten()
+        last, sentences, turned = visible.sum(1) - 1, torch.arange(len(x), device=x.device), turning(visible)
 
         def along(direction: str, x: Tensor) -> Tensor:
-            return x if direction == "forward" else x.flatten(0, 1).index_select(0, turned).view(x.shape)
+            return x if direction == "forward" else turned(x)
 
         for layer in self.encoder:
             blank = self._state(x.new_zeros(len(x), shape.width // len(shape.directions)))
-            outputs = {way: self._recur(layer, way, along(way, x), blank)[0] for way in shape.directions}
+            outputs = {way: recur(layer, way, along(way, x), blank)[0] for way in shape.directions}
             stream, x = self._join(stream, torch.cat([along(way, output) for way, output in outputs.items()], dim=2))
         summary = torch.cat([output[sentences, last] for output in outputs.values()], dim=1)
         return Memory(x, functional.linear(x, self.keys) if shape.has_attention else x, visible, summary)
@@ -94,7 +90,7 @@ class Recurrent(Network):
         """The final states, (sentences, length, width), of (sentences, length) tokens, and each layer's next state."""
         (stream, x), after = self._embed(ids), []
         for number, (layer, state) in enumerate(zip(self.decoder, states, strict=True)):
-            output, state = self._recur(layer, "forward", x, state)
+            output, state = recur(layer, "forward", x, state)
             after.append(state)
             stream, x = self._join(stream, output)
             if number == 0 and memory:
@@ -130,19 +126,6 @@ class Recurrent(Network):
 
     def _state(self, x: Tensor) -> State:
         return (x[None],) * (2 if self.architecture.cell == "lstm" else 1)
-
-    def _recur(self, layer: Any, direction: str, x: Tensor, state: State) -> tuple[Tensor, State]:
-        """The outputs, and the state after them. Training starts from a first state, and never needs the last."""
-        *matrices, bias = (getattr(layer, f"{direction}_{part}") for part in ("input", "state", "bias"))
-        if len(state) == 2 and ops.can_fuse(x, state[0].shape[2]):
-            return fused_lstm(x, state[0][0], matrices[0], matrices[1], bias), ()
-        weights = *matrices, bias.to(x.dtype), torch.zeros_like(bias, dtype=x.dtype)
-        if x.shape[1] == 1 and len(state) == 2:  # for a whole layer, oneDNN would first build a kernel for this shape
-            output, cells = torch.lstm_cell(x[:, 0], [part[0] for part in state], *weights)
-            return output[:, None], (output[None], cells[None])
-        options = weights, True, 1, 0.0, torch.is_grad_enabled(), False, True
-        output, *after = torch.lstm(x, state, *options) if len(state) == 2 else torch.gru(x, state[0], *options)
-        return output, tuple(after)
 
 
 class _Decoder:

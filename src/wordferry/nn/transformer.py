@@ -42,12 +42,12 @@ class Transformer(Network):
 
     @property
     def dtype(self) -> torch.dtype:
-        return self.decoder.get_parameter("0.self_qkv").dtype
+        return (self.decoder or self.encoder).get_parameter("0.self_qkv").dtype
 
     @property
     def pads_sentences(self) -> bool:
         shape = self.architecture
-        return shape.positions == "relative" or not ops.has_kernel(self.embedding, shape.head_size)
+        return shape.has_relative_bias or not ops.has_kernel(self.embedding, shape.head_size)
 
     def add_adapters(self, rank: int) -> None:
         """Freeze all weights, and give each matrix a low-rank term to train (LoRA; Hu et al., 2021)."""
@@ -59,6 +59,13 @@ class Transformer(Network):
                 layer[f"{name}{_DOWN}"] = nn.Parameter(size * torch.randn(rank, matrix.shape[1]))
                 layer[f"{name}{_UP}"] = nn.Parameter(torch.zeros(len(matrix), rank))
 
+    def freeze(self, layers: int) -> None:
+        """Train neither the embeddings nor so many of the encoder's lowest layers."""
+        self.embedding.requires_grad_(False)
+        self.encoder.frozen = layers
+        for layer in list(self.encoder)[:layers]:
+            layer.requires_grad_(False)
+
     def stored(self, trained: Mapping[str, Tensor] | None = None) -> dict[str, Array]:
         """Adapters are merged into their matrices."""
         weights = super().stored(trained)
@@ -69,15 +76,18 @@ class Transformer(Network):
     def start(self, source: Packed) -> Decoder:
         return SourceDecoder(self, source) if self.shape.has_encoder else PromptedDecoder(self, source)
 
+    def encoder_states(self, source: Packed, added: Tensor | None = None) -> Tensor:
+        """(source.rows, width), as is what may be `added` to the embeddings."""
+        heads, bias = self.architecture.heads, self.encoder.attention_bias(0, source.longest)
+
+        def own(_: int, projected: Tensor) -> Tensor:
+            return ops.attend(projected, source, None, source, heads, False, bias)
+
+        return self._run(self.encoder, source.ids, source.positions, own, added=added)
+
     def encode(self, source: Packed) -> list[Tensor]:
         """Each decoder layer's keys and values of the source, (source.rows, 2 * heads * head_size)."""
-        heads, bias = self.architecture.heads, self.encoder.attention_bias(0, source.longest)
-        states = self._run(
-            self.encoder,
-            source.ids,
-            source.positions,
-            lambda _, x: ops.attend(x, source, None, source, heads, False, bias),
-        )
+        states = self.encoder_states(source)
         return [self._linear(layer, "cross_kv", states) for layer in self.decoder]
 
     def decode(self, ids: Tensor, positions: Tensor, own: Attention, cross: Attention | None) -> Tensor:
@@ -103,15 +113,24 @@ class Transformer(Network):
         return self.decode(target.ids, target.positions, own, cross)
 
     def _run(
-        self, stack: "_Stack", ids: Tensor, positions: Tensor, own: Attention, cross: Attention | None = None
+        self,
+        stack: "_Stack",
+        ids: Tensor,
+        positions: Tensor,
+        own: Attention,
+        cross: Attention | None = None,
+        added: Tensor | None = None,
     ) -> Tensor:
         shape, dropout = self.architecture, self.dropout if self.training else 0.0
         embedded = self.embedding.index_select(0, ids) * shape.embedding_scale
         if shape.positions in ("table", "sinusoid"):
             embedded = embedded + stack.positions[positions]
+        embedded = embedded if added is None else embedded + added
         embedded, joins = embedded.to(self.dtype), iter(range(shape.joins(stack.name)))
         stream, x = stack.join(torch.zeros_like(embedded), embedded, next(joins), dropout)
         for number, layer in enumerate(stack):
+            if number and number == stack.frozen:
+                stream, x = stream.detach(), x.detach()
             projected = self._queries(layer, "self_qkv", x)
             if shape.positions == "rotary":
                 projected = ops.rotate(projected, self.rotations, positions)
@@ -153,12 +172,13 @@ class Transformer(Network):
 
 
 class _Stack(nn.ModuleList):
-    """The layers of the encoder or the decoder, and those of these four that the architecture has."""
+    """The layers of the encoder or the decoder, and those of these five that the architecture has."""
 
     norm_gains: Tensor
     norm_biases: Tensor
     positions: Tensor
     relative_bias: Tensor
+    segments: Tensor
 
     def __init__(self, architecture: Architecture, name: str) -> None:
         shapes = architecture.layer_shapes(name).items()
@@ -166,7 +186,7 @@ class _Stack(nn.ModuleList):
             nn.ParameterDict({key: _initial(key, shape) for key, shape in shapes})
             for _ in range(architecture.stacks.get(name, 0))
         )
-        self.architecture, self.name = architecture, name
+        self.architecture, self.name, self.frozen = architecture, name, 0
         if not len(self):
             return
         for key, shape in architecture.stack_shapes(name).items():
@@ -189,11 +209,11 @@ class _Stack(nn.ModuleList):
         """(heads or 1, end - first, end), to add to the scores of the queries from position `first` on."""
         shape, device = self.architecture, next(self.parameters()).device
         is_banded = self.name == "decoder" and 0 < shape.band < end
-        if not (is_banded or shape.positions == "relative"):
+        if not (is_banded or shape.has_relative_bias):
             return None
         ahead = torch.arange(end, device=device) - torch.arange(first, end, device=device)[:, None]
         bias = torch.zeros(1, *ahead.shape, device=device)
-        if shape.positions == "relative":
+        if shape.has_relative_bias:
             buckets = torch.from_numpy(shape.buckets(self.name)).to(device)
             bias = self.relative_bias[buckets[ahead + shape.max_length - 1]].permute(2, 0, 1)
         return bias.masked_fill(ahead <= -shape.band, -torch.inf) if is_banded else bias

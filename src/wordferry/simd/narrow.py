@@ -1,8 +1,8 @@
 """A faster tile for AVX2, which adds up a whole group of inputs in 16 bits before it widens the sums.
 
-That nearly halves the multiplications. The bounds in `tiles.py` make each true sum fit, but the zero point's share does not.
-So a sum starts at minus that share, and wraps round on its way. Finding the starts costs as much as one row, for
-each panel. On other CPUs, MOST_INPUTS is 0 and these functions are empty.
+That nearly halves the multiplications. The bounds in `tiles.py` make each true sum fit, but not the zero point's
+share. So a sum starts at minus that share, and wraps round on its way. Finding a panel's starts costs as much as one
+row. On other CPUs, MOST_INPUTS is 0 and these functions are empty.
 """
 
 from collections.abc import Callable

@@ -31,16 +31,22 @@ class Extension(NamedTuple):
 
 
 def extend_bpe(stored: str, wish: Wish) -> Extension:
-    """Characters that were spelled in bytes; then merges with those, or any merges for a new language."""
+    """Characters that were spelled in bytes; then merges with those, or any merges for a new language.
+
+    A unigram vocabulary gains only the characters.
+    """
     description = json.loads(stored)
-    ids: dict[str, int] = description["model"]["vocab"]
+    is_bpe = isinstance(pieces := description["model"]["vocab"], dict)
+    ids: dict[str, int] = pieces if is_bpe else {piece: number for number, (piece, _) in enumerate(pieces)}
     first, runs = len(ids), count_bpe_runs(wish.texts)[0]
     parts: dict[str, list[int]] = {tag: [UNKNOWN] for tag in wish.tags}
     characters = Counter(character for run, count in runs.items() for character in run * count if character not in ids)
     for character, _ in characters.most_common(wish.most):
         parts[character] = [ids[BYTE_PIECES[byte]] for byte in character.encode()]
     ids |= {piece: number for number, piece in enumerate(parts, first)}
-    if characters or wish.is_new_language:
+    if not is_bpe:
+        pieces += [[piece, least] for least in [min(score for _, score in pieces)] for piece in parts]
+    elif characters or wish.is_new_language:
         model = tokenizers.Tokenizer.from_str(json.dumps(description)).model
         words = (([x.value for x in model.tokenize(run)], n) for run, n in runs.items() if ids.keys() >= set(run))
         for merge in learn_merges(words, _LEAST_COUNT):

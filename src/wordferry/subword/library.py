@@ -51,6 +51,10 @@ class LibraryTokenizer:
                 ids[place] = shared  # Marian's vocabulary may know a character from the other language
         return ids
 
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        """On all cores. For a tokenizer without marked pieces, as an encoder's is."""
+        return [x.ids for x in self._backend.encode_batch_fast(list(texts), add_special_tokens=False)]
+
     def spell(self, token: int) -> str:
         return (self._backend.id_to_token(token) or "").replace("\u2581", " ").replace("\u0120", " ")
 

@@ -29,10 +29,11 @@ class _WordIds(dict[str, tuple[int, ...]]):
         self._forget()
 
     def _forget(self) -> None:
-        """A piece that starts with a space is what the rest of it encodes to, even if that is the empty word."""
+        """In BPE, a piece that starts with a space is what the rest of it encodes to, even the empty word."""
         self.clear()
         self._characters = 0
-        self.update({piece[1:]: (number,) for piece, number in self._backend.get_vocab().items() if piece[0] == " "})
+        pieces = self._backend.get_vocab() if isinstance(self._model, tokenizers.models.BPE) else {}
+        self.update({piece[1:]: (number,) for piece, number in pieces.items() if piece[0] == " "})
 
     def __missing__(self, word: str) -> tuple[int, ...]:
         self._characters += len(word)

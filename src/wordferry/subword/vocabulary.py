@@ -11,8 +11,10 @@ from typing import Any
 import tokenizers
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers
 
+from wordferry.core.tokens import UNKNOWN
 from wordferry.subword.bpe import learn_merges
 from wordferry.subword.tokenizer import BYTE_PIECES, CONTROL_PIECES, Tokenizer
+from wordferry.subword.unigram import learn_unigram
 
 RESERVED = len(CONTROL_PIECES) + len(BYTE_PIECES)
 
@@ -44,13 +46,13 @@ def count_bpe_runs(texts: Iterable[str]) -> tuple[Counter[str], Any, Any]:
 
 
 def learn_tokenizer(
-    texts: Iterable[str], size: int, min_count: int = 2, given: Sequence[str] = (), merges: bool = True
+    texts: Iterable[str], size: int, min_count: int = 2, given: Sequence[str] = (), units: str = "bpe"
 ) -> Tokenizer:
     """Learn at most `size` pieces, `RESERVED` ones and `given` included; fewer if the texts have too few that recur.
 
     Args:
         given: tags; and single characters, each also after a space.
-        merges: False leaves each character a piece of its own.
+        units: "bpe", "unigram", or "char", which leaves each character a piece of its own.
     """
     runs, normalizer, splitter = count_bpe_runs(texts)
     characters: Counter[str] = Counter()
@@ -63,17 +65,25 @@ def learn_tokenizer(
     # Chinese characters alone could fill a small vocabulary, and leave the other language spelled by the letter.
     pieces |= dict.fromkeys(alphabet[: max(size - len(pieces), 0) // 2])
     made = [(" ", piece[1:]) for piece in given if piece[0] == " "]
-    for left, right in learn_merges(runs.items(), min_count) if merges else ():
+    for left, right in learn_merges(runs.items(), min_count) if units == "bpe" else ():
         if len(pieces) >= size:
             break
         if left in pieces and right in pieces:
             made.append((left, right))
             pieces[left + right] = None
+    scores = learn_unigram(runs, size - RESERVED) if units == "unigram" else {}
+    pieces |= dict.fromkeys([piece for piece in scores if piece not in pieces][: max(size - len(pieces), 0)])
     left_out = [character for character in alphabet if character not in pieces]
     pieces |= dict.fromkeys(left_out[: max(size - len(pieces), 0)])
 
-    vocabulary = {piece: number for number, piece in enumerate(pieces)}
-    built = tokenizers.Tokenizer(models.BPE(vocabulary, made, byte_fallback=True))
+    if units == "unigram":
+        least = min(scores.values(), default=-1.0)
+        model: Any = models.Unigram(
+            [(piece, scores.get(piece, least)) for piece in pieces], UNKNOWN, byte_fallback=True
+        )
+    else:
+        model = models.BPE({piece: number for number, piece in enumerate(pieces)}, made, byte_fallback=True)
+    built = tokenizers.Tokenizer(model)
     built.normalizer, built.pre_tokenizer = normalizer, splitter
     built.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", left=1)])
     return Tokenizer(built.to_str())

@@ -19,7 +19,7 @@ def open_model(
 
 
 def seen_for(task: str, folder: ModelFolder) -> ModelFolder:
-    """A published model may serve several tasks, with other settings for each."""
+    """To fine-tune or export. A published model may serve several tasks, with other settings for each."""
     folder.config = _opening(task).view(folder)
     return folder
 

@@ -1,6 +1,7 @@
-"""The classic preparation of text (normalise, tokenise, lower-case), and its undoing."""
+"""The classic preparation of text (normalise, tokenise, lower-case, stem), and its undoing where it has one."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -11,13 +12,42 @@ from wordferry.core.schema import Schema
 from wordferry.text.languages import base_language
 
 INDIC = frozenset(["hi", "mr", "sa", "ne", "pa", "gu", "bn", "as", "or", "ml", "kn", "ta", "te"])
+_REMEMBERED_RUNS = 500_000
 _WORD_OR_STOP = re.compile(r"[^\W_]+|[.!?](?=\W*\s)")
 
 
 class Steps(Schema):
     normalize: Literal["none", "indic"] = "none"
-    tokenize: Literal["none", "moses", "indic"] = "none"
+    tokenize: Literal["none", "moses", "indic", "words"] = "none"
     lowercase: bool = False
+    html: bool = False
+    stop_words: tuple[str, ...] = ()
+    lemmas: bool = False
+    stem: bool = False
+
+
+class _ByWord(dict[str, str]):
+    """The steps that take a word at a time, remembered for each run of text between spaces."""
+
+    def __init__(self, steps: Steps, language: str) -> None:
+        from wordferry.text import words
+
+        self._split = words.WORD.findall if steps.tokenize == "words" else str.split
+        self._dropped = frozenset(steps.stop_words)
+        self._steps = [words.lemmatiser(language)] if steps.lemmas else []
+        self._steps += [str.lower] * steps.lowercase + ([words.stemmer(language)] if steps.stem else [])
+
+    def __missing__(self, run: str) -> str:
+        if len(self) > _REMEMBERED_RUNS:
+            self.clear()
+        found = [word for word in self._split(unicodedata.normalize("NFC", run)) if word.lower() not in self._dropped]
+        for step in self._steps:
+            found = list(map(step, found))
+        self[run] = prepared = " ".join(found)
+        return prepared
+
+    def apply(self, text: str) -> str:
+        return " ".join(filter(None, map(self.__getitem__, text.split())))
 
 
 class Preparation:
@@ -27,6 +57,10 @@ class Preparation:
         code = base_language(language) or "en"
         self._forward: list[Callable[[str], str]] = []
         self._back: list[Callable[[str], str]] = []
+        if steps.html:
+            from wordferry.text.words import main_text
+
+            self._forward.append(main_text)
         if steps.normalize == "indic":
             with needs("indicnlp", "text.normalize"):
                 from indicnlp.normalize.indic_normalize import IndicNormalizerFactory
@@ -43,7 +77,9 @@ class Preparation:
             self._forward.append(partial(MosesTokenizer(code).tokenize, return_str=True, escape=False))
             joiner = MosesDetokenizer(code)
             self._back.append(lambda text: joiner.detokenize(text.split(), unescape=False))
-        if steps.lowercase:
+        if steps.tokenize == "words" or steps.stop_words or steps.lemmas or steps.stem:
+            self._forward.append(_ByWord(steps, code).apply)
+        elif steps.lowercase:
             self._forward.append(str.lower)
             self._back.append(partial(restore_case, casing=casing))
 

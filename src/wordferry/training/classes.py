@@ -35,11 +35,11 @@ class ClassSampler:
         self._size, self._vocabulary = size or len(is_class), len(is_class)
         self._frequencies, self._weights = counts[self._outputs] / counts.sum(), np.sqrt(counts[self._outputs] + 1.0)
 
-    def draw(self, gold: Array, random: np.random.Generator) -> Classes:
+    def draw(self, gold: Array, random: np.random.Generator, is_whole: bool = False) -> Classes:
         """For a batch whose right tokens are `gold`."""
         tokens, chances = self._outputs, np.ones(len(self._outputs))
         is_gold = np.bincount(gold, minlength=self._vocabulary)[tokens] > 0
-        if (size := max(self._size, int(_LEAST_ROOM * is_gold.sum()))) < len(tokens):
+        if not is_whole and (size := max(self._size, int(_LEAST_ROOM * is_gold.sum()))) < len(tokens):
             arrivals = np.where(is_gold, 0, random.exponential(size=len(tokens)) / self._weights)
             first = np.argpartition(arrivals, size)
             rates = len(gold) * self._frequencies + arrivals[first[size]] * self._weights

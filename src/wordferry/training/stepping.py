@@ -40,8 +40,11 @@ class Objective(Protocol):
         """The examples to go through next."""
         ...
 
-    def loss(self, examples: list[int], own: slice, random: np.random.Generator) -> Tensor:
-        """The mean over the tokens of examples[own]. All the members of a team have the same batch and `random`."""
+    def loss(self, examples: list[int], own: slice, random: np.random.Generator, done: float) -> Tensor:
+        """The mean over the tokens of examples[own], at this share of the run.
+
+        All the members of a team have the same batch and `random`.
+        """
         ...
 
     def validate(self) -> dict[str, float]:
@@ -109,7 +112,8 @@ class Stepper:
             if own := batch[part := slice(team.rank, None, team.size)]:
                 try:
                     with memory_errors():
-                        loss = objective.loss(batch, part, random) * (int(objective.counts[own].sum()) / tokens)
+                        share = int(objective.counts[own].sum()) / tokens
+                        loss = objective.loss(batch, part, random, self._run.done) * share
                         loss.backward()
                         total += loss.item()
                 except MemoryError:

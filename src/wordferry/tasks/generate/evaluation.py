@@ -74,7 +74,7 @@ def length_of(pair: IdPair, config: ModelConfig) -> int:
 
 
 def evaluate_files(
-    model: Generator, files: Sequence[str | Path], columns: str | None, encoding: str | None, beam: None
+    model: Generator, files: Sequence[str | Path], columns: str | None, encoding: str | None
 ) -> Prediction:
     return evaluate(model, read_texts(files, columns, encoding))
 

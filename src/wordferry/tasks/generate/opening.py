@@ -7,13 +7,14 @@ from wordferry.backends import open_backend
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import SettingsError
+from wordferry.core.tasks import WRITERS
 from wordferry.tasks.generate.generator import Generator
 
 
 def view(folder: ModelFolder) -> ModelConfig:
     """A published model with an encoder, such as Flan-T5, is given each prompt without a task's prefix."""
     config = folder.config
-    if config.task != "generate" and not config.is_published:
+    if config.task != "generate" and not (config.is_published and config.task in WRITERS):
         raise folder.not_for("generate")
     return config if config.task == "generate" else config.for_task("generate", config.generation)
 

@@ -21,11 +21,11 @@ from wordferry.tasks.generate import evaluation
 from wordferry.tasks.generate.generator import Generator
 from wordferry.tasks.generate.prompts import SEPARATOR, Prompts
 from wordferry.tasks.generate.texts import is_plain, read_texts
-from wordferry.tasks.learning.encoding import Encoder, Examples
+from wordferry.tasks.learning.encoding import Encoder, Examples, scoring_cost
 from wordferry.tasks.learning.job import Job, Request
 from wordferry.tasks.learning.records import only_columns, read_given, split_records
 from wordferry.tasks.learning.report import Sample, Scored
-from wordferry.tasks.learning.task import Blueprint, Codecs, Task
+from wordferry.tasks.learning.task import Blueprint, Codecs, LoopTask
 from wordferry.training.examples import TokenWindows
 
 _HELD_OUT_SHARE, _MOST_HELD_BLOCKS, _HELD_TOGETHER = 0.02, 200, 4
@@ -44,7 +44,7 @@ class _RecordEncoder(Encoder):
                 yield pair, (ids[0], [*self.config.generation.always.target, *ids[1]])
 
 
-class LanguageModelling(Task):
+class LanguageModelling(LoopTask):
     noun, fewest_compared = "record", 50
 
     def defaults(self, base: ModelFolder | None) -> dict[str, Any]:
@@ -56,7 +56,7 @@ class LanguageModelling(Task):
             if settings.flat()[key] != value:
                 raise SettingsError(f"Setting {key} serves translation. Leave it out, or the recipe that has it.")
         if settings.text.units == "word":
-            raise SettingsError("A language model's text.units are bpe or char.")
+            raise SettingsError("A language model's text.units are bpe, unigram or char.")
         corpus, valid = read_given(request, settings, read_texts)
         if valid and is_plain(valid) != is_plain(corpus):
             raise InputError("One of the corpus and --valid is plain text, and the other is records. Give one kind.")
@@ -78,7 +78,7 @@ class LanguageModelling(Task):
         separator, text = None if is_plain(job.train[0]) else SEPARATOR, settings.text
         pairs = sample(job.train[0].pairs, _VOCABULARY_BLOCKS, settings.data.split_seed)
         texts = (part for prompt, rest in pairs for part in (prompt + (separator or ""), rest) if part)
-        tokenizer = learn_tokenizer(texts, settings.model.vocabulary, text.min_count, merges=text.units == "bpe")
+        tokenizer = learn_tokenizer(texts, settings.model.vocabulary, text.min_count, units=text.units)
         config = ModelConfig(
             task="generate", source=Side(), target=Side(), generation=Generation(beam=1, separator=separator),
             model=settings.model.model_copy(update={"vocabulary": len(tokenizer)}),
@@ -117,7 +117,7 @@ class LanguageModelling(Task):
         valid = whole.with_pairs(whole.pairs[: encoder.affordable(whole.pairs, fewest=10)])
         ids = list(evaluation.windows(valid.pairs, config, codecs[1], size)) if job.valid else []
         which = counted(_characters(valid), "validation character" if job.valid else "training character")
-        return Examples(train, [1.0], len(train.lengths), [valid], ids, which, config, start.files)
+        return Examples(train, [1.0], len(train.lengths), [valid], ids, which, config, start.files, scoring_cost(ids))
 
     def model(self, config: ModelConfig, codecs: Codecs, backend: Backend, files: Mapping[str, bytes]) -> Generator:
         return Generator(config, codecs[1], backend)

@@ -4,24 +4,20 @@ from wordferry.bundle.checkpoint import Origin, Start
 from wordferry.core.version import VERSION
 from wordferry.tasks.learning import planner
 from wordferry.tasks.learning.job import Job
-from wordferry.tasks.learning.tuning import inherited, tuning_settings
 
 
 def design(job: Job, effort: planner.Effort, row_multiple: int) -> Start:
     base, say = job.request.base, job.request.progress.say
     given = {"training.precision": effort.precision} | job.task.defaults(base) | job.settings
-    has_encoder = base.config.model.has_encoder if base else given.get("model.encoder_layers") != 0
-    corpus = sum(planner.corpus_tokens(corpus.pairs, has_encoder) for corpus in job.train)
+    settings = job.task.settings(given, base, job.train, effort)
     if base:
-        settings = tuning_settings(base, inherited(base.config, given), corpus, effort)
-        config, files, weights = job.task.adapt(base, job, settings)
+        config, files, weights = job.learner.adapt(base, job, settings)
         facts, earlier = {"new_tokens": 0, "has_new_language": False} | config.run, base.config.run
         facts |= {"tuned_from": earlier.get("origin") or earlier.get("hash"), "licence": earlier.get("licence")}
         new = f", of which {facts['new_tokens']:,} new" if facts["new_tokens"] else ""
         say(f"Fine-tuning a model of {base.config.subject}. Vocabulary: {config.vocabulary_summary}{new}.")
     else:
-        settings, facts = planner.choose_settings(given, corpus, effort), {}
-        config, files, weights = job.task.describe(job, settings)
+        (config, files, weights), facts = job.learner.describe(job, settings), {}
         is_short = settings.text.units == "bpe" and config.target_size < settings.model.vocabulary
         say(f"Vocabulary: {config.vocabulary_summary}{', all that the corpus fills' * is_short}.")
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wordferry.backends import Pair as IdPair
 from wordferry.bundle.checkpoint import Start
@@ -20,11 +20,12 @@ from wordferry.training.examples import TokenPairs
 
 _REACH = 3  # times the tokens that the planner expects to train on, in case it is wrong
 _SCORING_SHARE = 0.02  # the most tokens to validate on, as a share of those trained on
+_SCORING_COST = 3.0  # of a token, in tokens of training
 _FEWEST_SCORED, _FEWEST_TOKENS = 50, 4000  # examples, unless fewer have so many tokens
 
 
 class Examples(NamedTuple):
-    train: TokenPairs
+    train: Any  # `TokenPairs`, or what else the task's objective takes
     shares: list[float]  # of the training, for each of its groups
     pairs: int  # how many of those are the corpus's own
     valid: list[Corpus]  # what the run ends by scoring
@@ -32,6 +33,11 @@ class Examples(NamedTuple):
     scored_on: str
     config: ModelConfig  # with what was learnt from them
     files: Mapping[str, bytes]  # likewise
+    scoring_cost: float  # of `valid`, in tokens of training
+
+
+def scoring_cost(pairs: Sequence[IdPair]) -> float:
+    return _SCORING_COST * sum(len(target) for _, target in pairs)
 
 
 class Encoder(ABC):
@@ -55,7 +61,8 @@ class Encoder(ABC):
     def examples(self) -> Examples:
         weights = shares([len(x.pairs) for x in self._job.groups], self.settings.data.temperature)
         train = TokenPairs(map(self._group, self._job.groups, weights), self.config.model.vocabulary)
-        return Examples(train, weights, self._pairs, *self._validation(), self.config, self._files)
+        valid, ids, scored_on = self._validation()
+        return Examples(train, weights, self._pairs, valid, ids, scored_on, self.config, self._files, scoring_cost(ids))
 
     def reach(self, pairs: Sequence[Pair], share: float = 1.0) -> int:
         """How many of them a share of the run may get through."""
@@ -83,7 +90,7 @@ class Encoder(ABC):
                 f"{counted(sum(len(c.pairs) for c in some), f'training {self._noun}')}, as none is held out",
             )
         total = sum(len(corpus.pairs) for corpus in job.valid)
-        fewest = job.task.fewest_compared if job.request.base else _FEWEST_SCORED
+        fewest = job.learner.fewest_compared if job.request.base else _FEWEST_SCORED
         valid: list[Corpus] = []
         ids: list[IdPair] = []
         for corpus in job.valid:

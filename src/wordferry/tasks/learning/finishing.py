@@ -6,23 +6,24 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from wordferry.backends import open_backend
-from wordferry.backends.torch import TorchBackend
+from wordferry.backends.readers import open_reader
+from wordferry.backends.torch import TorchBackend, TorchReader
 from wordferry.bundle.checkpoint import Start
 from wordferry.bundle.config import SNAPSHOT
 from wordferry.bundle.reading import ModelFolder
 from wordferry.bundle.writing import write_files, write_model
 from wordferry.core.errors import TrainingError, WordferryWarning
+from wordferry.core.readers import Headed
 from wordferry.core.weights import InMemory, Weights
 from wordferry.nn.network import Network
 from wordferry.simd.arrays import Array
 from wordferry.tasks.learning.plan import Plan
-from wordferry.tasks.learning.report import Score, Scored, TrainingReport
+from wordferry.tasks.learning.report import Score, Scored, TrainingReport, shown_samples
 from wordferry.tasks.opening import open_model
 from wordferry.training.keeping import BEST, Copy
 from wordferry.training.run import Run
 from wordferry.training.stepping import memory_errors
 
-_SAMPLES = 3
 _HURRIED_PAIRS = 500  # the most to score after Ctrl-C
 
 
@@ -44,27 +45,31 @@ class Scorer:
     def before(self) -> Scored | None:
         """Those of the model that is fine-tuned; for a new language, once it has the tags for that."""
         ready, base = self._ready, self._ready.job.request.base
+        if base and base.config.task != ready.config.task:
+            return None
         is_alike = not (ready.config.task == "generate" and ready.config.run.get("new_tokens"))  # a loss is per token
         if base and is_alike and not ready.config.run["has_new_language"]:
             return self._score(open_model(ready.job.request.task, [base], self._device, ready.job.request.threads))
         return self.score(ready.start.weights, is_final=False) if ready.start.weights else None
 
-    def score(self, model: Weights | TorchBackend, most: int | None = None, is_final: bool = True) -> Scored:
-        ready, threads = self._ready, self._ready.job.request.threads
-        backend = (
-            model if isinstance(model, TorchBackend) else open_backend(ready.config.model, model, self._device, threads)
-        )
-        return self._score(
-            ready.job.task.model(ready.config, ready.codecs, backend, ready.examples.files), most, is_final
-        )
+    def score(self, model: Weights | Network, most: int | None = None, is_final: bool = True) -> Scored:
+        ready, (shape, threads) = self._ready, (self._ready.config.model, self._ready.job.request.threads)
+        backend: Any
+        if isinstance(model, Network):
+            backend = TorchReader(model) if isinstance(shape, Headed) else TorchBackend(model)
+        elif isinstance(shape, Headed):
+            backend = open_reader(shape, model, self._device, threads)
+        else:
+            backend = open_backend(shape, model, self._device, threads)
+        opened = ready.job.learner.model(ready.config, ready.codecs, backend, ready.examples.files)
+        return self._score(opened, most, is_final)
 
     def _score(self, model: Any, most: int | None = None, is_final: bool = False) -> Scored:
         valid = self._ready.examples.valid
         corpora = [c.with_pairs(c.pairs[: -(-most // len(valid))]) for c in valid] if most else valid
         with warnings.catch_warnings(action="ignore", category=WordferryWarning):  # the user cannot act on them here
             scores, samples = self._ready.job.task.score(model, corpora, is_final)
-        shown = sorted({(2 * i + 1) * len(samples) // (2 * _SAMPLES) for i in range(_SAMPLES) if samples})
-        return scores, [samples[i] for i in shown]
+        return scores, shown_samples(samples)
 
 
 def finish(ready: Plan, scorer: Scorer, ending: Ending, on_saved: Callable[[], object]) -> Any:
@@ -112,7 +117,7 @@ def _best(
 ) -> tuple[str, dict[str, Array], Scored]:
     """The last weights, unless those that validated best score higher."""
     say, kept, scored = ready.job.request.progress.say, "last", scorer.score(InMemory(weights), most)
-    last = (scored[0].accuracy or 0) if ready.config.task == "translate" else (ending.run.accuracies or [0])[-1]
+    last = ready.job.learner.standing(scored[0]) or (ending.run.accuracies or [0])[-1]
     if BEST in ending.kept and max(ending.run.accuracies) > last and not ending.is_interrupted:
         earlier = ending.network.stored(ending.kept[BEST])
         if (its := scorer.score(InMemory(earlier)))[0].merit > scored[0].merit:

@@ -12,6 +12,7 @@ from wordferry.bundle.checkpoint import Checkpoint, Origin, Start
 from wordferry.bundle.config import WEIGHTS
 from wordferry.bundle.reading import ModelFolder
 from wordferry.bundle.writing import check_destination, check_unfinished
+from wordferry.core.architecture import Architecture
 from wordferry.core.errors import OutputError, SettingsError
 from wordferry.core.progress import Progress, counted
 from wordferry.core.settings import Settings, parse_time
@@ -19,8 +20,7 @@ from wordferry.core.spool import spooled
 from wordferry.corpus import Corpus, Pair
 from wordferry.corpus.cleaning import with_more
 from wordferry.tasks.learning import planner
-from wordferry.tasks.learning.task import Task, find_task
-from wordferry.tasks.learning.tuning import inherited
+from wordferry.tasks.learning.task import LoopTask, Task, find_task
 from wordferry.text.lines import stream_lines
 
 DEFAULT_TIME = "10m"
@@ -48,6 +48,7 @@ class Request:
     teacher: ModelFolder | None
     source_text: Files
     target_text: Files
+    vectors: Any = None  # `WordVectors` to start the embeddings from
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,6 +66,11 @@ class Job:
     synthetic: Sequence[Pair] = ()  # those of the training pairs that a model made
     given: int = 0  # how many come before those
     resumed: Start | None = None
+
+    @property
+    def learner(self) -> LoopTask:
+        assert isinstance(self.task, LoopTask)
+        return self.task
 
     @property
     def deadline(self) -> float:
@@ -96,7 +102,7 @@ def read_job(request: Request) -> Job:
         steps, duration = (steps, duration) if steps or duration else (resumed.origin.steps, resumed.origin.seconds)
     seconds = None if steps else parse_time(DEFAULT_TIME if duration is None else duration)
     task = find_task(request.task)
-    checked = _checked(request, task.defaults(request.base) | given)
+    checked = _checked(request, task, given)
 
     train, held = task.read(request, checked)
     texts = tuple(_read_text(files, request) for files in (request.source_text, request.target_text))
@@ -126,11 +132,11 @@ def _resumed(request: Request) -> Start | None:
     return None
 
 
-def _checked(request: Request, given: dict[str, Any]) -> Settings:
-    if request.base:
-        given = inherited(request.base.config, given)
-    checked = planner.choose_settings(given, corpus=1, effort=planner.Effort(steps=1))
-    if checked.training.lora_rank and not (request.base and checked.model.network == "transformer"):
+def _checked(request: Request, task: Task, given: dict[str, Any]) -> Settings:
+    checked = task.settings(task.defaults(request.base) | given, request.base, [], planner.Effort(steps=1))
+    if request.vectors and request.base:
+        raise SettingsError("--vectors starts a new network, and --from has its own embeddings. Leave one out.")
+    if checked.training.lora_rank and not (request.base and isinstance(checked.model, Architecture)):
         raise SettingsError("--lora adapts a trained Transformer. Name one with --from.")
     return checked
 
@@ -146,7 +152,7 @@ def _read_text(files: Files, request: Request) -> Sequence[str]:
 def _inputs(job: Job, checked: Settings) -> dict[str, str]:
     """All that the user gave, in words. The planner's choices follow the clock, so are left out."""
     values = checked.flat()
-    inputs = {key: json.dumps(values[key]) for key in [*job.settings, "training.seed"]}
+    inputs = {key: json.dumps(values.get(key, job.settings.get(key))) for key in [*job.settings, "training.seed"]}
     inputs |= {} if job.request.task == "translate" else {"the task": job.request.task}
     inputs["the length"] = counted(job.steps, "step") if job.steps else f"{job.seconds:g}s"
     for purpose, corpora in ("training", job.train), ("validation", job.valid):
@@ -156,6 +162,8 @@ def _inputs(job: Job, checked: Settings) -> dict[str, str]:
         )
     for flag, lines in zip(("--source-text", "--back-translate"), job.monolingual, strict=True):
         inputs |= {flag: f"{counted(len(lines), 'line')} with checksum {_checksum(lines)}"} if lines else {}
+    if vectors := job.request.vectors:
+        inputs["--vectors"] = f"{counted(len(vectors), 'word')} with checksum {_checksum(vectors.words)}"
     for flag, model in ("--teacher", job.request.teacher), ("--from", job.request.base):
         inputs |= {flag: _identity(model)} if model else {}
         if model and job.resumed and model.path.resolve() == job.request.out.resolve():  # Ctrl-C has replaced it

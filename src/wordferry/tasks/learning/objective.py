@@ -17,6 +17,8 @@ from wordferry.core.tokens import END, START
 from wordferry.nn.network import Network, Seen
 from wordferry.nn.ops import SHORT, output_loss
 from wordferry.simd.arrays import Array
+from wordferry.subword.library import LibraryTokenizer
+from wordferry.tasks.learning.plan import Plan
 from wordferry.training.batching import balanced_epoch
 from wordferry.training.classes import ClassSampler
 from wordferry.training.examples import TokenPairs
@@ -64,14 +66,13 @@ class NextTokenObjective:
         return balanced_epoch(self._pairs.group_sizes, self._shares, random)
 
     def parameters(self) -> tuple[list[Tensor], list[Tensor]]:
-        matrices = set(self.network.matrices)
-        trained = [weight for weight in self.network.parameters() if weight.requires_grad]
-        return [x for x in trained if x in matrices], [x for x in trained if x not in matrices]
+        return self.network.trained()
 
-    def loss(self, examples: list[int], own: slice, random: np.random.Generator) -> Tensor:
+    def loss(self, examples: list[int], own: slice, random: np.random.Generator, done: float) -> Tensor:
         network, device, training = self.network, self._device, self._settings
         sources, targets = self._pairs.take(examples, random)
-        classes = self._sampler.draw(np.fromiter(chain.from_iterable(targets), np.int64), random)
+        right = np.fromiter(chain.from_iterable(targets), np.int64)
+        classes = self._sampler.draw(right, random, is_whole=done >= training.sampled_until)
         sources, targets = (x[own] * (2 if training.consistency else 1) for x in (sources, targets))
         read, inputs = forced_inputs(list(zip(sources, targets, strict=True)), self._prefix)
         seen: Seen = [] if network.shape.pointer or training.coverage_loss else None
@@ -100,6 +101,17 @@ class NextTokenObjective:
         total, correct = force_all(TorchBackend(self.network), self._valid, self._prefix)
         tokens = sum(len(target) for _, target in self._valid)
         return {"valid_loss": -total / tokens, "valid_accuracy": correct / tokens} if math.isfinite(total) else {}
+
+
+def next_token_objective(ready: Plan, network: Network) -> NextTokenObjective:
+    config, examples = ready.config, ready.examples
+    silent = [token for tag in config.generation.tags for token in tag.target]  # a search is given those
+    if isinstance(codec := ready.codecs[1], LibraryTokenizer) and codec.unknown is not None:
+        silent.append(codec.unknown)
+    return NextTokenObjective(
+        network, examples.train, examples.shares, examples.valid_ids, ready.settings.training,
+        config.target_size, config.generation.start_token, is_fresh=not ready.start.weights, silent=silent,
+    )  # fmt: skip
 
 
 def repeated_attention(attention: Tensor) -> Tensor:

@@ -47,7 +47,7 @@ def make_plan(job: Job) -> Plan:
             "Give all the same, and put --out on a shared file system."
         )
     start = job.resumed or design(job, _effort(job, team), ROW_MULTIPLE)
-    examples = job.task.encode(job, start, codecs := codecs_of(start.origin.config, start.files))
+    examples = job.learner.encode(job, start, codecs := codecs_of(start.origin.config, start.files))
     settings, config, training = start.origin.settings, examples.config, start.origin.settings.training
 
     say(f"Model: {config.subject}; {config.model.summary}.")

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from wordferry.core.architecture import Architecture
 from wordferry.core.networks import AnyArchitecture
 from wordferry.core.settings import Settings, settings_from
 from wordferry.corpus import Pair
@@ -44,11 +45,9 @@ _MOST_WORDS, _CHARACTERS = 50_000, 384
 _SECONDS_FOR_LEXICON = 45  # a first run spends a few on compiling the aligner
 _BYTES_PER_TOKEN = 4.2
 # Training's multiplications a second, over those of a bare product. The faster the products, the more all else counts.
-_EFFICIENCY = {
-    "bf16": {"transformer": 0.32, "rnn": 0.22},
-    "fp32": {"transformer": 0.5, "rnn": 0.4},
-    "int8": {"transformer": 0.68, "rnn": 0.42},
-}
+# For other networks, and for a Transformer.
+_EFFICIENCY = {"bf16": (0.22, 0.32), "fp32": (0.4, 0.5), "int8": (0.42, 0.68)}
+_READING_COST = 100_000  # for each token, of all but the layers in a network that writes no text
 _CLASSES = 1536  # about as many as a step's softmax has
 _ATTENTION_COST = 3000  # in a window of text, for each token, layer and channel
 _GPU_EFFICIENCY = 0.1
@@ -75,9 +74,12 @@ class Effort:
             return self.steps * batch_tokens
         tables = sum(map(math.prod, model.outer_shapes().values()))
         scored = model.vocabulary if self.is_published else min(model.vocabulary, _CLASSES)
-        per_token = 3 * (model.parameters - tables + scored * model.width)  # forward, and twice that backward
+        last = scored * model.width if model.decoder_layers else _READING_COST
+        per_token = 3 * (model.parameters - tables + last)  # forward, and twice that backward
         per_token += 0 if model.has_encoder else _ATTENTION_COST * model.decoder_layers * model.width
-        efficiency = _EFFICIENCY[self.precision][model.network] if self.device == "cpu" else _GPU_EFFICIENCY
+        efficiency = (
+            _EFFICIENCY[self.precision][isinstance(model, Architecture)] if self.device == "cpu" else _GPU_EFFICIENCY
+        )
         return max(self.seconds, 1) * self.multiplications * efficiency / per_token
 
 
@@ -98,7 +100,7 @@ def choose_settings(given: Mapping[str, Any], corpus: float, effort: Effort) -> 
     corpus = in_units(corpus, settings_from({"text.units": given.get("text.units", "bpe")}))
     values = _size(given, corpus, effort)
     values |= _training(values | dict(given), corpus, effort)
-    if given.get("text.units", "bpe") != "bpe":  # only now, since a corpus fills few of them
+    if given.get("text.units") in ("word", "char"):  # only now, since a corpus fills few of them
         values["model.vocabulary"] = _MOST_WORDS
     return settings_from(values | dict(given))
 
@@ -114,7 +116,7 @@ def _size(given: Mapping[str, Any], corpus: float, effort: Effort) -> dict[str, 
         tokens = effort.tokens(settings_from(kind | values).model, batch_tokens=1536)
         if tokens >= least_training and corpus >= least_corpus:
             break
-    values["model.vocabulary"] = _within(round(12 * math.sqrt(min(corpus, tokens)), -2), 1000, 32_000)
+    values["model.vocabulary"] = within(round(12 * math.sqrt(min(corpus, tokens)), -2), 1000, 32_000)
     if basis.model.network == "transformer" and (
         "model.heads" not in values or {"model.heads", "model.width"} & {*given}
     ):
@@ -134,9 +136,9 @@ def _training(given: Mapping[str, Any], corpus: float, effort: Effort) -> dict[s
         if is_translator and tokens > _SPARE_EPOCHS * corpus and "training.consistency" not in given:
             consistency = 2.0
         tokens = min(tokens / (2 if consistency else 1), chosen.training.max_epochs * corpus)
-    least = _within(chosen.model.max_length, 512, 1024)  # so that what the model can read usually fits
+    least = within(chosen.model.max_length, 512, 1024)  # so that what the model can read usually fits
     least = max(least, chosen.model.max_length if is_alone and not effort.is_published else 0)
-    batch = _within(round(math.sqrt(tokens) / 64) * 64, least, effort.processes * _LARGEST_BATCH[effort.device])
+    batch = within(round(math.sqrt(tokens) / 64) * 64, least, effort.processes * _LARGEST_BATCH[effort.device])
     batch = chosen.training.batch_tokens if "training.batch_tokens" in given else batch
     per_step = min(batch, corpus) * chosen.training.batches_per_step
     if effort.steps is not None:
@@ -144,15 +146,16 @@ def _training(given: Mapping[str, Any], corpus: float, effort: Effort) -> dict[s
     epochs, steps = tokens / corpus, tokens / per_step
     is_roomy = effort.steps is not None or tokens > 100_000 or epochs > 1
     fewest = max(_FEWEST_STEPS, 2 * chosen.training.warmup_steps)
-    rate = 4e-3 * (128 / chosen.model.width) ** 0.5 * _within((2000 / max(steps, 1)) ** 0.25, 0.4, 1.25)
+    rate = 4e-3 * (128 / chosen.model.width) ** 0.5 * within((2000 / max(steps, 1)) ** 0.25, 0.4, 1.25)
     if chosen.training.schedule == "noam":
         rate = (chosen.model.width * max(chosen.training.warmup_steps, 1)) ** -0.5
     return {
         "training.consistency": consistency,
         "training.batch_tokens": batch,
         "training.sampled_classes": 0 if chosen.model.pointer or effort.device != "cpu" else _CLASSES,
+        "training.sampled_until": round(within(1.25 - 0.2 * math.log2(max(epochs, 1)), 0.4, 1.0), 1),
         "training.lexicon": effort.steps is not None or effort.seconds >= _SECONDS_FOR_LEXICON,
-        "training.dropout": round(_within((0.03 if is_alone else 0.07) * math.log2(max(epochs / 2.5, 1)), 0, 0.3), 2),
+        "training.dropout": round(within((0.03 if is_alone else 0.07) * math.log2(max(epochs / 2.5, 1)), 0, 0.3), 2),
         "training.token_dropout": 0.1 if is_translator and epochs > 10 and corpus > 50_000 else 0.0,
         "training.learning_rate": float(f"{rate:.2g}"),
         "training.validations": 19 if tokens > 10_000_000 or "training.patience" in given else 4 * is_roomy,
@@ -171,5 +174,5 @@ def _fit_heads(width: int, given: Mapping[str, Any]) -> dict[str, int]:
     return {"model.heads": min(fitting, key=lambda heads: abs(width / heads - 64))}
 
 
-def _within(value: Any, lowest: float, highest: float) -> Any:
+def within(value: Any, lowest: float, highest: float) -> Any:
     return min(max(value, lowest), highest)

@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.progress import Progress, counted
 from wordferry.core.settings import Settings
+from wordferry.core.tasks import WRITERS
 from wordferry.corpus import Corpus
 from wordferry.corpus.records import clean_records
-from wordferry.corpus.splitting import set_aside
+from wordferry.corpus.splitting import HELD_OUT_SHARE, set_aside
 from wordferry.tasks.learning.job import Request
 
-Reader = Callable[[Sequence[str | Path], str | None, str | None], Corpus]  # of files, --columns and --encoding
+C = TypeVar("C", bound=Corpus)
+Reader = Callable[[Sequence[str | Path], str | None, str | None], C]  # of files, --columns and --encoding
 
 
-def read_given(request: Request, settings: Settings, read: Reader) -> tuple[Corpus, Corpus | None]:
+def read_given(request: Request, settings: Settings, read: Reader[C]) -> tuple[C, C | None]:
     """The corpus and any --valid, for a task that is not about two languages."""
     reading, data = request.reading, settings.data
-    foreign = {"--source": reading["source"], "--target": reading["target"], "--both-directions": data.both_directions}
+    foreign = {"--source": request.task in WRITERS and reading["source"]}  # for the others, the text's language
+    foreign |= {"--target": reading["target"], "--both-directions": data.both_directions}
     foreign |= {
         "--teacher": request.teacher,
         "--source-text": request.source_text,
@@ -42,12 +46,12 @@ def only_columns(columns: str | Sequence[str] | None) -> str | None:
 
 
 def split_records(
-    corpus: Corpus, valid: Corpus | None, settings: Settings, progress: Progress
+    corpus: Corpus, valid: Corpus | None, settings: Settings, progress: Progress, share: float = HELD_OUT_SHARE
 ) -> tuple[list[Corpus], list[Corpus]]:
     corpus = _clean(corpus, "training", progress)
     if valid:
         return [corpus], [_clean(valid, "validation", progress)]
-    kept, held = set_aside(corpus.pairs, settings.data)
+    kept, held = set_aside(corpus.pairs, settings.data, share)
     progress.say(f"Held out {counted(len(held), 'record')} for validation, and left {len(kept):,} for training.")
     return [corpus.with_pairs(kept)], [corpus.with_pairs(held)] * bool(held)
 

@@ -37,6 +37,14 @@ class Sample(NamedTuple):
 
 
 Scored = tuple[Score, list[Sample]]
+_SAMPLES = 3
+
+
+def shown_samples(samples: list[Sample]) -> list[Sample]:
+    """A few, from all over."""
+    return [
+        samples[i] for i in sorted({(2 * i + 1) * len(samples) // (2 * _SAMPLES) for i in range(_SAMPLES) if samples})
+    ]
 
 
 @dataclass(frozen=True)

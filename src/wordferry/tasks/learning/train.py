@@ -11,7 +11,6 @@ from typing import Any
 import torch
 from safetensors.numpy import save
 
-from wordferry.backends.torch import TorchBackend
 from wordferry.bundle.checkpoint import Start, State
 from wordferry.bundle.config import LEXICON
 from wordferry.core.errors import SettingsError, TrainingError, WordferryWarning
@@ -19,10 +18,8 @@ from wordferry.core.progress import counted
 from wordferry.nn.building import build_network
 from wordferry.nn.network import Network
 from wordferry.nn.transformer import Transformer
-from wordferry.subword.library import LibraryTokenizer
 from wordferry.tasks.align.lexicons import affordable, learn_lexicon
 from wordferry.tasks.learning.finishing import Ending, Scorer, finish
-from wordferry.tasks.learning.objective import NextTokenObjective
 from wordferry.tasks.learning.plan import Plan
 from wordferry.training.interrupts import deferred_interrupts
 from wordferry.training.loop import Trainer
@@ -32,7 +29,6 @@ from wordferry.training.schedule import Schedule
 from wordferry.training.stepping import memory_errors
 from wordferry.training.tensorboard import tensorboard_log
 
-_SCORING_COST = 3.0  # of a token, in tokens of training
 _CLOSING_SCORINGS = 1.5  # times the one before fine-tuning
 _CLOSING_SECONDS = 2.0  # to save the model and leave Python
 _PARAMETERS_SAVED_A_SECOND = 2e7  # and loaded again, for scoring and for use
@@ -54,9 +50,9 @@ def run(ready: Plan, is_temporary: bool = False) -> Any:
             closing = _CLOSING_SCORINGS * (time.monotonic() - started) if before else math.inf
             if before:
                 progress.say(f"Before: {before[0].summary} on {ready.examples.scored_on}.")
-            network, trainer = _trainer(ready, _agreed(ready, saver.last_state()), closing)
+            network, trainer = _trainer(ready, scorer, _agreed(ready, saver.last_state()), closing)
             if not before:  # so that the end holds no compiling, and no surprise
-                scorer.score(TorchBackend(network.eval()), most=2, is_final=False)
+                scorer.score(start.weights or network.eval(), most=2, is_final=False)
         with nullcontext(Event()) if is_temporary else deferred_interrupts() as interrupted:
             with _model_must_fit():
                 done = trainer.train(progress, interrupted, log, saver.save if is_leader and not is_temporary else None)
@@ -96,33 +92,35 @@ def _agreed(ready: Plan, state: State | None) -> State | None:
     return state
 
 
-def _trainer(ready: Plan, state: State | None, closing: float) -> tuple[Network, Trainer]:
+def _trainer(ready: Plan, scorer: Scorer, state: State | None, closing: float) -> tuple[Network, Trainer]:
     """`closing` is the most seconds that the last scores can take, where that is known."""
     job, training, config, weights = ready.job, ready.settings.training, ready.config, ready.start.weights
-    examples = ready.examples
     torch.manual_seed(training.seed)
     network = build_network(config.model, training.dropout)
     if weights:
         network.load(weights)
+    elif job.request.vectors:
+        _start_from_vectors(ready, network)
     if training.lora_rank and isinstance(network, Transformer):
         network.add_adapters(training.lora_rank)
         for table in network.embedding, network.output_table:  # new tokens cannot be learnt without
             table.requires_grad_(bool(config.run.get("new_tokens")))
     network.to(ready.team.device).set_precision(training.precision)
-    silent = [token for tag in config.generation.tags for token in tag.target]  # a search is given those
-    if isinstance(codec := ready.codecs[1], LibraryTokenizer) and codec.unknown is not None:
-        silent.append(codec.unknown)
-    objective = NextTokenObjective(
-        network, examples.train, examples.shares, examples.valid_ids, training,
-        config.target_size, config.generation.start_token, is_fresh=not weights, silent=silent,
-    )  # fmt: skip
-    scoring = _SCORING_COST * ready.team.size * sum(len(target) for _, target in examples.valid_ids)
+    objective = job.learner.objective(ready, network, lambda: scorer.score(network, is_final=False)[0])
+    scoring = ready.team.size * ready.examples.scoring_cost
     deadline = job.deadline - _CLOSING_SECONDS - config.model.parameters / _PARAMETERS_SAVED_A_SECOND
     schedule = Schedule(
         training.warmup_steps, job.steps, deadline, training.max_epochs,
         lambda speed: min(scoring / speed, closing), is_noam=training.schedule == "noam",
     )  # fmt: skip
     return network, Trainer(objective, training, schedule, ready.team, state)
+
+
+def _start_from_vectors(ready: Plan, network: Network) -> None:
+    config, table = ready.config, network.embedding.detach().numpy()
+    words = [ready.codecs[token < config.target_size].spell(token).strip() for token in range(len(table))]
+    found = ready.job.request.vectors.fill(table, words)
+    ready.job.request.progress.say(f"--vectors has {found:,} of the vocabulary's {len(words):,}.")
 
 
 def _tell_why_it_ended(ready: Plan, done: Run, is_interrupted: bool, is_out_of_patience: bool) -> None:

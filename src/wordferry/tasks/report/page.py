@@ -28,6 +28,7 @@ figure { margin: 0 }
 .model i { display: inline-block; width: .75em; height: .75em; border-radius: 50%; margin-right: .4em }
 </style>
 """)
+Section = tuple[str, object]  # a heading and its content
 NO_TEST = "A model folder holds none of your sentences. Add --test CORPUS to compare the models' translations."
 
 
@@ -53,6 +54,10 @@ def report_page(
     if not tests:
         progress.say(NO_TEST)
         sections.append(("Translations", element("p", NO_TEST)))
+    return html_page(entries, sections)
+
+
+def html_page(entries: Sequence[Entry], sections: Sequence[Section]) -> str:
     title = f"wordferry report: {', '.join(entry.name for entry in entries)}"
     body = element("h1", title), (element("section", element("h2", name), content) for name, content in sections)
     page = element("html", element("head", _HEAD, element("title", title)), element("body", body), lang="en")

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 from wordferry.bundle.card import facts
 from wordferry.drawing.charts import Series, line_chart
 from wordferry.drawing.markup import Markup, element
-from wordferry.tasks.translate.translator import Translator
 
 
 class Entry(NamedTuple):
     name: str
     colour: str
-    model: Translator
+    model: Any
     records: list[dict[str, Any]]
 
     @property

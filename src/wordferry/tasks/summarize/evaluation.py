@@ -63,7 +63,7 @@ def read_summaries(paths: Sequence[str | Path], columns: str | None, encoding: s
 
 
 def evaluate_files(
-    model: Summarizer, files: Sequence[str | Path], columns: str | None, encoding: str | None, beam: int | None
+    model: Summarizer, files: Sequence[str | Path], columns: str | None, encoding: str | None, beam: int | None = None
 ) -> Rouge:
     read = read_summaries(files, columns, encoding).pairs
     if not (pairs := [pair for pair in read if all(map(str.strip, pair))]):

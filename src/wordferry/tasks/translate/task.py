@@ -18,8 +18,8 @@ from wordferry.core.settings import Settings
 from wordferry.corpus import Corpus, Pair, read_corpora
 from wordferry.tasks.learning.encoding import Encoder, Examples
 from wordferry.tasks.learning.job import Job, Request
-from wordferry.tasks.learning.report import Scored
-from wordferry.tasks.learning.task import Blueprint, Codecs, Task
+from wordferry.tasks.learning.report import Score, Scored
+from wordferry.tasks.learning.task import Blueprint, Codecs, LoopTask
 from wordferry.tasks.translate import directions
 from wordferry.tasks.translate.adapting import adapt
 from wordferry.tasks.translate.languages import tag_for
@@ -50,7 +50,7 @@ class _PairEncoder(Encoder):
             yield ids
 
 
-class Translation(Task):
+class Translation(LoopTask):
     def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
         if request.source_text and not request.teacher:
             raise SettingsError("--source-text is for a teacher to translate. Name one with --teacher.")
@@ -94,6 +94,9 @@ class Translation(Task):
         return examples._replace(
             config=config, files={**start.files, **({LANGUAGES: json.dumps(counts).encode()} if counts else {})}
         )
+
+    def standing(self, score: Score) -> float | None:
+        return score.accuracy
 
     def model(self, config: ModelConfig, codecs: Codecs, backend: Backend, files: Mapping[str, bytes]) -> Any:
         from wordferry.tasks.translate.passes import Passes

@@ -54,7 +54,7 @@ def learn_vocabularies(corpora: Sequence[Corpus], settings: Settings) -> Vocabul
     def learn(sides: list[list[str]], tags: Sequence[str] = ()) -> Tokenizer | WordTokenizer:
         if text.units == "word":
             return learn_words(sides, size, text.min_count, [*tags, *stand_ins])
-        return learn_tokenizer(chain(*sides), size, text.min_count, [*tags, *stand_ins], text.units == "bpe")
+        return learn_tokenizer(chain(*sides), size, text.min_count, [*tags, *stand_ins], text.units)
 
     for_source = learn(texts if text.joint else texts[:1], list(map(tag_piece, targets)))
     for_target = for_source if text.joint else learn(texts[1:])

@@ -1,0 +1,108 @@
+"""The commands `classify` and `tag`."""
+
+from pathlib import Path
+from typing import Any
+
+from wordferry import api
+from wordferry.cli.options import Input, Output, model_files
+from wordferry.cli.output import checked_output, destination, on_one_line
+from wordferry.cli.writing import read_inputs
+from wordferry.core.errors import InputError
+from wordferry.core.printing import as_json
+
+
+def classify(
+    model: str,
+    file: Input = None,
+    /,
+    *,
+    out: Output = None,
+    top: int | None = None,
+    explain: bool = False,
+    pairs: bool = False,
+    whole: bool = False,
+    encoding: str | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    overwrite: bool = False,
+    json: bool = False,
+) -> None:
+    """Print the label of each line, a tab and its probability.
+
+    Args:
+        model: A model folder, or the Hugging Face name of a classifier.
+        file: A text on each line. The default is standard input.
+        out: Write to this file.
+        top: Print so many labels, the likeliest first.
+        explain: Add the words that decided the label.
+        pairs: A line has two texts, with a tab between them. A model that was trained on pairs needs no flag.
+        whole: The whole file is one text.
+        encoding: Of text that is not UTF-8.
+        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
+        threads: The default is one for each core.
+        overwrite: Allow the output to replace an input.
+        json: Print a JSON object for each line.
+    """
+    out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
+    classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
+    with destination(out) as write:
+        for block in read_inputs(file, encoding, not whole):
+            is_paired = pairs or classifier.config.reading.takes_pairs
+            texts = [_pair(line, file, done + i) if is_paired else line for i, line in enumerate(block, 1)]
+            reasons = [classifier.explain(text) if explain else None for text in texts]
+            write(_labels(*result, json) for result in zip(classifier.classify(texts, top=top), reasons, strict=True))
+            done += len(block)
+
+
+def _pair(line: str, file: Path | None, number: int) -> tuple[str, str]:
+    if line.strip() and line.count("\t") != 1:
+        raise InputError(f"{file or 'standard input'}:{number}: expected two texts. Put one tab between them.")
+    return line.partition("\t")[::2]
+
+
+def _labels(found: Any, reasons: list[tuple[str, float]] | None, json: bool) -> str:
+    labels = found if isinstance(found, list) else [found] * bool(found)
+    if json:
+        first = labels[0]._asdict() if labels else {"label": None, "probability": None}
+        return as_json(first | {"labels": dict(labels)} | ({} if reasons is None else {"words": dict(reasons)}))
+    words = [" ".join(word for word, _ in reasons)] if reasons else []
+    return "\t".join([*(f"{label}\t{probability:.4f}" for label, probability in labels), *words])
+
+
+def tag(
+    model: str,
+    file: Input = None,
+    /,
+    *,
+    out: Output = None,
+    whole: bool = False,
+    encoding: str | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+    overwrite: bool = False,
+    json: bool = False,
+) -> None:
+    """Print the spans of each line, as `START END LABEL TEXT` with tabs between spans. Offsets count characters.
+
+    Args:
+        model: A model folder, or a Hugging Face name such as dslim/bert-base-NER.
+        file: Raw text, in lines of any length. The default is standard input.
+        out: Write to this file.
+        whole: The whole file is one text, in which a line end is one character.
+        encoding: Of text that is not UTF-8.
+        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
+        threads: The default is one for each core.
+        overwrite: Allow the output to replace an input.
+        json: Print a JSON object for each line.
+    """
+    out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
+    tagger = api.load(model, task="tag", device=device, threads=threads)
+    with destination(out) as write:
+        for block in read_inputs(file, encoding, not whole):
+            write(_spans(spans, json) for spans in tagger.tag(block))
+
+
+def _spans(spans: list[Any], json: bool) -> str:
+    if json:
+        return as_json({"spans": [span._asdict() for span in spans]})
+    return "\t".join(on_one_line(f"{start} {end} {label} {text}") for start, end, label, text in spans)

@@ -1,0 +1,1 @@
+"""Give a text its label, or its labels."""

@@ -1,0 +1,1 @@
+"""Vectors for sentences, and searches among them."""

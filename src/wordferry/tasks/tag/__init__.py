@@ -1,0 +1,1 @@
+"""Find names and other spans in a text, or give each word a tag."""

@@ -1,0 +1,1 @@
+"""The topics of a collection of documents."""

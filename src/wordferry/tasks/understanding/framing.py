@@ -1,0 +1,102 @@
+"""From texts to what a reader is given."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from wordferry.backends.readers import ReaderBackend, read_all
+from wordferry.bundle.config import ModelConfig
+from wordferry.core.errors import WordferryWarning
+from wordferry.core.progress import counted
+from wordferry.core.readers import Encoded
+from wordferry.core.reading import APART
+from wordferry.simd.arrays import Array
+from wordferry.subword import Codec
+from wordferry.subword.library import LibraryTokenizer
+from wordferry.subword.terms import Terms
+from wordferry.text.preparation import Preparation
+
+Sentences = Sequence[Sequence[str]]
+_CHARACTERS_A_TOKEN = 100  # no more of a long text is tokenised
+_PIECES_A_WORD = 16
+_CONTEXT = 128  # tokens of neighbouring sentences that are read together
+
+
+class Window(NamedTuple):
+    text: Encoded
+    firsts: list[int]  # the first token of each word that it answers for
+
+
+class Framer:
+    def __init__(self, config: ModelConfig, tokenizer: Codec) -> None:
+        self._rules, self._tokenizer, self._longest = config.reading, tokenizer, config.model.max_length
+        self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
+        self._spells = bool(getattr(config.model, "characters", 0))
+        self._room = self._longest - len(self._rules.opening + self._rules.closing)
+        self._pieces = lru_cache(200_000)(self._pieces_anew)
+
+    def texts(self, texts: Sequence[str], warn: bool = True) -> list[Encoded]:
+        """Each is a text, or two with APART between them. What the model has no room for is cut from the longer."""
+        parts = [[self._prepare(part) for part in text.split(APART)] for text in texts]
+        flat = [part[: _CHARACTERS_A_TOKEN * self._longest] for part in chain.from_iterable(parts)]
+        is_published = isinstance(tokenizer := self._tokenizer, LibraryTokenizer) and len(flat) > 1
+        ids = iter(tokenizer.encode_all(flat) if is_published else map(tokenizer.encode, flat))  # type: ignore[attr-defined]
+        rules, framed, cut = self._rules, [], 0
+        for prepared in parts:
+            first, second = next(ids), next(ids) if prepared[1:] else []
+            middle = rules.middle if prepared[1:] else ()
+            room = self._room - len(middle)
+            cut += len(first) + len(second) > room
+            first = first[: max(room - len(second), (room + 1) // 2)]
+            head, second = (*rules.opening, *first, *middle), second[: room - len(first)]
+            words: list[str] = []
+            if self._spells:
+                words = [""] * len(rules.opening) + prepared[0].split()[: len(first)] + [""] * len(middle)
+                words += prepared[-1].split()[: len(second)] + [""] * len(rules.closing)
+            framed.append(Encoded((*head, *second, *rules.closing), len(head) if middle else 0, words))
+        if cut and warn:
+            message = f"The model read only the first {self._longest} tokens of {counted(cut, 'long text')}."
+            warnings.warn(f"{message} Split such a text to have all of it count.", WordferryWarning, stacklevel=4)
+        return framed
+
+    def windows(self, sentences: Sentences) -> Iterator[Window]:
+        """Together they answer for every word once, in order. Those of a sentence that is too long overlap."""
+        group: list[str] = []
+        used, most = 0, min(_CONTEXT, self._room) * self._rules.has_context
+        for sentence in sentences:
+            size = sum(len(self._pieces(word)) for word in sentence)
+            if group and used + size > most:
+                yield from self._cover(group)
+                group, used = [], 0
+            group, used = group + list(sentence), used + size
+        yield from self._cover(group)
+
+    def _cover(self, words: Sequence[str]) -> Iterator[Window]:
+        pieces, rules = list(map(self._pieces, words)), self._rules
+        starts, margin, first = np.cumsum([0, *map(len, pieces)]), self._room // 8, 0
+        while first < len(words):
+            left = int(starts.searchsorted(starts[first] - margin))
+            right = int(starts.searchsorted(starts[left] + self._room, "right")) - 1
+            end = right if right == len(words) else int(starts.searchsorted(starts[right] - margin))
+            ids = (*rules.opening, *chain.from_iterable(pieces[left:right]), *rules.closing)
+            spelt = [*[""] * len(rules.opening), *words[left:right], *[""] * len(rules.closing)] if self._spells else []
+            yield Window(Encoded(ids, 0, spelt), (starts[first:end] - starts[left] + len(rules.opening)).tolist())
+            first = end
+
+    def _pieces_anew(self, word: str) -> list[int]:
+        """At least one. A published tokenizer is shown the space before the word."""
+        space = " " * isinstance(self._tokenizer, LibraryTokenizer)
+        most = 1 if isinstance(self._tokenizer, Terms) else min(_PIECES_A_WORD, self._room // 2)
+        ids = self._tokenizer.encode(space + self._prepare(word)[: _CHARACTERS_A_TOKEN * _PIECES_A_WORD])
+        return ids[:most] or self._tokenizer.encode(f"{space}_")[:1]
+
+
+def read_words(framer: Framer, backend: ReaderBackend, documents: Sequence[Sentences]) -> list[Array]:
+    """For each document, (words, size) the output at the first token of each word. None of them may be empty."""
+    windows = [list(framer.windows(sentences)) for sentences in documents]
+    found = iter(read_all(backend, [window.text for window in chain.from_iterable(windows)], by_token=True))
+    return [np.concatenate([next(found)[window.firsts] for window in its]) for its in windows]
