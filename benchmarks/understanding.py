@@ -54,7 +54,9 @@ def reuters_stories() -> Iterable[tuple[str, list[str], str]]:
     """The part, the topics and the text of each."""
     with tarfile.open(DATA / "reuters/reuters21578.tar.gz") as archive:
         whole = "".join(archive.extractfile(x).read().decode("latin-1") for x in archive if x.name.endswith(".sgm"))
-    for part, topics, rest in re.findall(r'(?s)TOPICS="YES" LEWISSPLIT="(\w+)".*?<TOPICS>(.*?)</TOPICS>(.*?)</REUTERS>', whole):
+    for part, topics, rest in re.findall(
+        r'(?s)TOPICS="YES" LEWISSPLIT="(\w+)".*?<TOPICS>(.*?)</TOPICS>(.*?)</REUTERS>', whole
+    ):
         text = re.sub(r"<[^>]*>|&#\d+;", " ", rest[rest.index("<TEXT") :])
         yield part, re.findall("<D>(.*?)</D>", topics), " ".join(html.unescape(text).split())
 
@@ -86,19 +88,29 @@ def defaults(bench: Bench) -> Rows:
     """With nothing but --time."""
     stories = [x for x in reuters_stories() if x[1]]
     modapte = [
-        write(bench.folder / f"reuters-{part}.jsonl", (json.dumps({"labels": b, "text": c}) for a, b, c in stories if a == part))
+        write(
+            bench.folder / f"reuters-{part}.jsonl",
+            (json.dumps({"labels": b, "text": c}) for a, b, c in stories if a == part),
+        )
         for part in ("TRAIN", "TEST")
     ]
     sms = split(bench.folder, "sms", read_lines(DATA / "sms-spam/SMSSpamCollection.gz"))
     corpora = {"mr": reviews(bench.folder), "r8": R8, "sms": sms, "sick": SICK[::2], "reuters": modapte}
     for name, model in bench.train({name: [x[0], "--task", "classify"] for name, x in corpora.items()}, "1m"):
         scores = wordferry.evaluate(model, corpora[name][1])
-        yield row(name, model, corpora[name][1]) | {"micro F1": f"{100 * scores.micro_f1:.1f}", "models": len(model.members)}
+        yield row(name, model, corpora[name][1]) | {
+            "micro F1": f"{100 * scores.micro_f1:.1f}",
+            "models": len(model.members),
+        }
 
 
 def classifiers(bench: Bench) -> Rows:
     train, test = reviews(bench.folder)
-    runs = [*bench.train(recipes("classify", train), "1m")]
+    own = recipes("classify", train)
+    for recipe, start in ("cnn", "skipgram"), ("char-cnn", "characters"):  # once `vectors` has made those
+        if (bench.folder / start).exists():
+            own[f"{recipe}-from-{start}"] = [*own[recipe], "--vectors", bench.folder / start]
+    runs = [*bench.train(own, "1m")]
     runs += bench.train({name: [train, "--task", "classify", "--recipe", name] for name in PUBLISHED}, "10m")
     return (row(name, model, test) for name, model in runs)
 
@@ -122,8 +134,10 @@ def embedders(bench: Bench) -> Rows:
 
 def vectors(bench: Bench) -> Rows:
     for name, model in bench.train(recipes("vectors", running_text(bench.folder)), "1m"):
-        lists = wordferry.evaluate(model, WORD_LISTS).lists
-        scores = {file: f"{100 * x.get('spearman', x.get('accuracy')):.1f} on {x['covered']}" for file, x in lists.items()}
+        lists = {} if name == "characters" else wordferry.evaluate(model, WORD_LISTS).lists
+        scores = {
+            file: f"{100 * x.get('spearman', x.get('accuracy')):.1f} on {x['covered']}" for file, x in lists.items()
+        }
         yield {"": name, **scores, "seconds": round(model.config.run["seconds"])}
 
 

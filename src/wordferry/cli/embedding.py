@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
+from wordferry.cli.inputs import read_rows
 from wordferry.cli.options import Input, Output, model_files
 from wordferry.cli.output import checked_output, destination, on_one_line, show
-from wordferry.cli.writing import read_inputs
 from wordferry.core.errors import SettingsError
 from wordferry.core.files import new_file
 from wordferry.core.printing import as_json
@@ -27,6 +27,7 @@ def embed(
     mine: Path | None = None,
     margin: float | None = None,
     whole: bool = False,
+    columns: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     encoding: str | None = None,
     device: str = "cpu",
     threads: int | None = None,
@@ -45,6 +46,7 @@ def embed(
         mine: Print the pairs of lines, one from the input and one from this file, that translate each other.
         margin: The least margin of a mined pair. The default is 1.06; more gives fewer and surer pairs.
         whole: The whole file is one text.
+        columns: The file is a table, with the text in this column, as in `text=body`. Each row gets a line.
         encoding: Of text that is not UTF-8.
         device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
         threads: The default is one for each core.
@@ -58,10 +60,8 @@ def embed(
         raise SettingsError("Give only one of --words, --search, --mine and an output that ends in .npy.")
     out = checked_output(out, [file or Path("/dev/stdin"), *filter(None, [other]), *model_files(model)], overwrite)
     lines = read_lines(other, encoding) if other else []
-    embedder, blocks = (
-        api.load(model, task="embed", device=device, threads=threads),
-        read_inputs(file, encoding, not whole),
-    )
+    embedder = api.load(model, task="embed", device=device, threads=threads)
+    blocks = read_rows(file, encoding, whole, columns)
     if out and is_array:
         _write_array(out, map(embedder.embed, blocks), embedder.width)
         return

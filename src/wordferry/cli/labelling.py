@@ -1,12 +1,14 @@
 """The commands `classify` and `tag`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from wordferry import api
+from wordferry.cli.inputs import read_rows
 from wordferry.cli.options import Input, Output, model_files
 from wordferry.cli.output import checked_output, destination, on_one_line
-from wordferry.cli.writing import read_inputs
 from wordferry.core.errors import InputError
 from wordferry.core.printing import as_json
 
@@ -21,6 +23,7 @@ def classify(
     explain: bool = False,
     pairs: bool = False,
     whole: bool = False,
+    columns: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     encoding: str | None = None,
     device: str = "cpu",
     threads: int | None = None,
@@ -37,6 +40,7 @@ def classify(
         explain: Add the words that decided the label.
         pairs: A line has two texts, with a tab between them. A model that was trained on pairs needs no flag.
         whole: The whole file is one text.
+        columns: The file is a table, with the text in this column, as in `text=body`. Each row gets a line.
         encoding: Of text that is not UTF-8.
         device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
         threads: The default is one for each core.
@@ -46,8 +50,8 @@ def classify(
     out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
     with destination(out) as write:
-        for block in read_inputs(file, encoding, not whole):
-            is_paired = pairs or classifier.config.reading.takes_pairs
+        is_paired = bool(pairs or classifier.config.reading.takes_pairs)
+        for block in read_rows(file, encoding, whole, columns, is_paired):
             texts = [_pair(line, file, done + i) if is_paired else line for i, line in enumerate(block, 1)]
             reasons = [classifier.explain(text) if explain else None for text in texts]
             write(_labels(*result, json) for result in zip(classifier.classify(texts, top=top), reasons, strict=True))
@@ -76,6 +80,7 @@ def tag(
     *,
     out: Output = None,
     whole: bool = False,
+    columns: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     encoding: str | None = None,
     device: str = "cpu",
     threads: int | None = None,
@@ -89,6 +94,7 @@ def tag(
         file: Raw text, in lines of any length. The default is standard input.
         out: Write to this file.
         whole: The whole file is one text, in which a line end is one character.
+        columns: The file is a table, with the text in this column, as in `text=body`. Each row gets a line.
         encoding: Of text that is not UTF-8.
         device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
         threads: The default is one for each core.
@@ -98,7 +104,7 @@ def tag(
     out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
     tagger = api.load(model, task="tag", device=device, threads=threads)
     with destination(out) as write:
-        for block in read_inputs(file, encoding, not whole):
+        for block in read_rows(file, encoding, whole, columns):
             write(_spans(spans, json) for spans in tagger.tag(block))
 
 

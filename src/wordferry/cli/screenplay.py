@@ -7,9 +7,9 @@ from typing import Any
 from cyclopts import App, Parameter
 
 from wordferry import api
+from wordferry.cli.inputs import read_inputs
 from wordferry.cli.options import Input, Output, model_files
 from wordferry.cli.output import checked_output, destination
-from wordferry.cli.writing import read_inputs
 from wordferry.core.printing import as_json
 from wordferry.core.progress import Progress, counted
 

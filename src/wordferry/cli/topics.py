@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
+from wordferry.cli.inputs import read_rows
 from wordferry.cli.options import Output, model_files, parse_assignments
 from wordferry.cli.output import checked_output, destination, show
-from wordferry.cli.writing import read_inputs
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
 
@@ -57,9 +57,9 @@ def topics(
     """
     from wordferry.bundle.config import WEIGHTS
 
-    options: dict[str, Any] = {"topics": topics, "time": time, "source": source, "columns": columns, "seed": seed}
+    options: dict[str, Any] = {"topics": topics, "time": time, "source": source, "seed": seed}
     if not (given[0] / WEIGHTS).is_file():
-        options |= {"settings": parse_assignments(set), "encoding": encoding, "threads": threads}
+        options |= {"settings": parse_assignments(set), "columns": columns, "encoding": encoding, "threads": threads}
         model = api.topics(given, out=out, overwrite=overwrite, **options)
         show([as_json(asdict(model.report.scores))] if json else model.report.scores.table())
     elif given[2:] or set or any(value is not None for value in options.values()):
@@ -72,7 +72,7 @@ def topics(
                     as_json(x._asdict()) if json else f"{x.number}\t{x.share:.3f}\t{' '.join(x.words)}"
                     for x in model.topics(top=top)
                 )
-            for block in read_inputs(given[1], encoding, not whole) if given[1:] else ():
+            for block in read_rows(given[1], encoding, whole, columns) if given[1:] else ():
                 write(_mix(row, json) for row in model.mix(block).tolist())
     if plot:
         from wordferry.drawing.saving import save_picture

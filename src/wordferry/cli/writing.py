@@ -1,8 +1,6 @@
 """The commands `generate` and `summarize`."""
 
-import sys
 import warnings
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
+from wordferry.cli.inputs import read_inputs
 from wordferry.cli.options import Input, Output, model_files, parse_assignments
 from wordferry.cli.output import checked_output, destination, show, standard_output
 from wordferry.core.errors import SettingsError
@@ -152,12 +151,3 @@ def summarize(
         for block in read_inputs(file, encoding, lines):
             found = summarizer.summarize(block, beam=beam, max_tokens=max_tokens, sentences=sentences)
             write(as_json({"text": text}) if json else text for text in found)
-
-
-def read_inputs(file: Path | None, encoding: str | None, lines: bool) -> Iterator[list[str]]:
-    """Blocks of lines as they come; or the whole text, without its last line end."""
-    from wordferry.text.lines import read_lines, stream_lines
-
-    if (file := None if file == Path("-") else file) is None and sys.stdin.isatty():
-        print(f"Type the text{', a line at a time' * lines}. Ctrl-D ends (Ctrl-Z on Windows).", file=sys.stderr)
-    return stream_lines(file, encoding) if lines else iter([["\n".join(read_lines(file, encoding))]])

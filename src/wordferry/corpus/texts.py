@@ -14,13 +14,14 @@ from wordferry.core.spool import spooled
 from wordferry.corpus.grid import Grid
 from wordferry.corpus.guessing import LABELS, SCORES, find_columns
 from wordferry.corpus.pairs import Corpus, Pair
-from wordferry.corpus.table import read_file
+from wordferry.corpus.table import is_table_name, read_file
 from wordferry.text.compression import unpacked_name
 from wordferry.text.lines import read_lines
 
 Files = Sequence[str | Path]
 _PAGES = ".html", ".htm", ".xhtml"
-_LITTER = re.compile(r"\..*|__MACOSX|thumbs\.db|desktop\.ini|.*_files", re.IGNORECASE)  # a saved page has the last
+_LITTER = re.compile(r"\..*|__MACOSX|thumbs\.db|desktop\.ini", re.IGNORECASE)
+_PARTS = "train", "training", "test", "dev", "val", "validation"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ def joined(*texts: str) -> str:
 
 def read_labelled(paths: Files, columns: str | None, encoding: str | None) -> Texts:
     """Tables; a folder with one for each label; or a text file or a folder for each label."""
-    return _together([_read(path, LABELS, columns, encoding, _label_of(path, paths)) for path in paths], paths)
+    labels = _labels_of(paths)
+    return _together(
+        [_read(x, LABELS, columns, encoding, label) for x, label in zip(paths, labels, strict=True)], paths
+    )
 
 
 def read_texts(paths: Files, columns: str | None, encoding: str | None) -> Texts:
@@ -71,12 +75,20 @@ def _read(path: str | Path, values: str, columns: str | None, encoding: str | No
                 f"{path}: has no labels. Give a table with the columns label and text, a folder for each label, "
                 "or a text file for each."
             )
+        label = label and _check_label(label, path)
         pairs = spooled((text, label or "") for text in map(joined, content) if text)
         return Texts(pairs, None, None, [f"{name}: {counted(len(pairs), 'line')}{f' of {label!r}' * bool(label)}"])
-    found = find_columns(content, path, values, columns, needs_value=label is not None)
+    try:
+        found = find_columns(content, path, values, columns, needs_value=label is not None)
+    except InputError:
+        if not label or len((found := find_columns(content, path, values, columns, False)).texts) > 1:
+            raise
+        label = _check_label(label, path)  # it has only texts
 
     def example(row: list[str]) -> Pair:
-        return joined(*(row[i] for i in found.texts)), "" if found.value is None else row[found.value].strip()
+        return joined(*(row[i] for i in found.texts)), (label or "") if found.value is None else row[
+            found.value
+        ].strip()
 
     pairs = spooled(map(example, found.table.rows))
     return Texts(pairs, None, None, [found.description], len(found.texts) == 2, heading=found.heading)
@@ -86,11 +98,16 @@ def _files(folder: Path, label: str | None) -> Iterator[tuple[Path, str]]:
     """With the label of each: that of the folder, or else the name of the one below it."""
     found = False
     for parent, folders, names in os.walk(folder, onerror=_unreadable):
-        folders[:] = sorted(x for x in folders if not _LITTER.fullmatch(x))
+        of_pages = {f"{Path(name).stem}_files" for name in names if name.lower().endswith(_PAGES)}
+        folders[:] = sorted(x for x in folders if not _LITTER.fullmatch(x) and x not in of_pages)
         below = Path(parent).relative_to(folder).parts
         for name in sorted(x for x in names if not _LITTER.fullmatch(x)) if below or label != "" else ():
+            if is_table_name(name) and not unpacked_name(name).lower().endswith((".xml", ".sgm")):
+                raise InputError(
+                    f"{Path(parent, name)}: is not a plain text or a page. Name a table itself, not its folder."
+                )
             found = True
-            yield Path(parent, name), "" if label is None else label or below[0]
+            yield Path(parent, name), "" if label is None else _check_label(label or below[0], folder)
     if not found:
         remedy = "Give it a folder of files for each label." if label == "" else "Name a folder that has some."
         raise InputError(f"{folder}: has no texts{' in folders' * (label == '')}. {remedy}")
@@ -100,7 +117,18 @@ def _unreadable(error: OSError) -> None:
     raise InputError(f"{error.filename}: cannot be read ({error.strerror}). Check the folder.")
 
 
-def _label_of(path: str | Path, paths: Files) -> str:
-    """The part of a file's name that the others lack, as "pos" of reviews.pos.txt; or nothing, if it is alone."""
-    own, *every = (re.split(r"(?<=[^._ -])[._ -]+", unpacked_name(Path(x).resolve())) for x in (path, *paths))
-    return " ".join(part for part in own if not all(part in parts for parts in every))
+def _labels_of(paths: Files) -> list[str]:
+    """The part of each name that the others lack, as "pos" of reviews.pos.txt; or else its stem, or its folder."""
+    whole = [Path(path).resolve() for path in paths]
+    names = [re.split(r"(?<=[^._ -])[._ -]+", unpacked_name(path)) for path in whole]
+    own = [" ".join(part for part in parts if not all(part in other for other in names)) for parts in names]
+    ways = own, [Path(unpacked_name(path)).stem for path in whole], [path.parent.name for path in whole]
+    return next((labels for labels in ways if all(labels) and len(set(labels)) > 1), [""] * len(paths))
+
+
+def _check_label(label: str, path: str | Path) -> str:
+    if label.lower() in _PARTS:
+        raise InputError(
+            f"{path}: {label!r} names a part of a corpus, not a label. Give only the folder or the table to train on."
+        )
+    return label

@@ -57,8 +57,8 @@ def network(checkpoint: Checkpoint, task: str, tensors: Tensors, **head: Any) ->
     )  # fmt: skip
 
     renames: Renames = {"encoder.positions": ["embeddings.position_embeddings.weight"]}
-    if shape.segments:  # RoBERTa has one, for both texts
-        renames["encoder.segments"] = [np.resize(tensors.pop(_SEGMENTS)(), (2, shape.width))]
+    if shape.segments:  # only BERT tells the two texts apart
+        renames["encoder.segments"] = [np.resize(tensors.pop(_SEGMENTS)()[: 1 + (kind == "bert")], (2, shape.width))]
     if shape.also_relative:
         renames["encoder.relative_bias"] = ["encoder.relative_attention_bias.weight"]
     (layers, parts), norms = _LAYERS.get(kind, ("encoder.layer", _BERT)), ["embeddings.LayerNorm"]

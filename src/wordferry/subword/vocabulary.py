@@ -54,7 +54,7 @@ def learn_tokenizer(
         given: tags; and single characters, each also after a space.
         units: "bpe", "unigram", or "char", which leaves each character a piece of its own.
     """
-    runs, normalizer, splitter = count_bpe_runs(texts)
+    runs, normalizer, splitter = count_bpe_runs(texts := list(texts))
     characters: Counter[str] = Counter()
     for run, count in runs.items():
         for character in run:
@@ -71,7 +71,7 @@ def learn_tokenizer(
         if left in pieces and right in pieces:
             made.append((left, right))
             pieces[left + right] = None
-    scores = learn_unigram(runs, size - RESERVED) if units == "unigram" else {}
+    scores = learn_unigram(texts, size - RESERVED) if units == "unigram" else {}
     pieces |= dict.fromkeys([piece for piece in scores if piece not in pieces][: max(size - len(pieces), 0)])
     left_out = [character for character in alphabet if character not in pieces]
     pieces |= dict.fromkeys(left_out[: max(size - len(pieces), 0)])

@@ -15,7 +15,7 @@ WORD = pattern(
     rf"|(?<=\p{{L}})(?:['’](?:s|re|ve|ll|d|m)|n['’]t)(?!{WORDY})"
     rf"|{WORDY}+?(?=n['’]t(?!{WORDY}))"
     rf"|{WORDY}+(?:[-&]{WORDY}+|(?<=\b\p{{Lu}})['’]\p{{Lu}}{WORDY}+)*"
-    r"|(?!\s)\X"
+    r"|[\p{Katakana}ー]+|(?!\s)\X"
 )
 _PARAGRAPH = pattern(r"\S[^\n]*(?:\n[^\S\n]*+[^\n]+)*")
 

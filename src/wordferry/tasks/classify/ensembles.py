@@ -14,7 +14,7 @@ from safetensors.numpy import save
 
 from wordferry.bundle.config import CONFIG, MEMBER, SNAPSHOT, WEIGHTS
 from wordferry.bundle.reading import ModelFolder
-from wordferry.core.errors import WordferryWarning
+from wordferry.core.errors import TrainingError, WordferryWarning
 from wordferry.core.settings import Settings, gather
 from wordferry.tasks.classify.calibration import calibrated, indicators, log_loss
 from wordferry.tasks.classify.classifier import Classifier, squashed
@@ -38,10 +38,13 @@ def train_ensemble(job: Job, settings: Settings, first: Fitted | None) -> Fitted
     try:
         for its_settings, seconds in _runs(job, settings):
             members += _networks(job, its_settings, seconds)
-    except KeyboardInterrupt:
+            if is_interrupted := members[-1].is_interrupted:
+                break
+    except (KeyboardInterrupt, TrainingError) as error:
         if not members:
             raise
-        is_interrupted = True
+        if not (is_interrupted := isinstance(error, KeyboardInterrupt)):
+            warnings.warn(f"A network was left out. {error}", WordferryWarning, stacklevel=2)
     members = _calibrated(job, members, kind == "best") if job.valid and members[1:] else members
     first, files = members[0], dict(members[0].files)
     for number, member in enumerate(members[1:], 2):
@@ -96,7 +99,7 @@ def _networks(job: Job, settings: Mapping[str, Any], seconds: float) -> list[Fit
             report = job.learner.train(own, is_temporary=True).report
         request.progress.say(f"That network has {report.scores.summary} on {report.scored_on}.")
         return [
-            _kept(job, ModelFolder(path), report.steps)
+            _kept(job, ModelFolder(path), report.steps)._replace(is_interrupted=report.interrupted)
             for path in (Path(folder), *sorted(Path(folder).glob(f"{SNAPSHOT}*")))
         ]
 

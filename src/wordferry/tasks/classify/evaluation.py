@@ -70,15 +70,17 @@ def read_test(model: Classifier, files: Sequence[str | Path], columns: str | Non
         raise InputError(f"{files[0]}: has no text with a label. Check the file, and --columns.")
     if skipped := len(read.pairs) - len(corpus.pairs):
         warnings.warn(f"The scores leave out {counted(skipped, 'row')} without a text or a label.", WordferryWarning, 3)
-    unseen, names = [x for x in corpus.counts() if x not in rules.labels], ", ".join(rules.labels[:10])
-    if len(unseen) == len(corpus.counts()):
-        raise InputError(
-            f"{files[0]}: has none of the model's labels ({names}), but such as {unseen[:3]}. Rename them."
-        )
+    check_known(corpus, rules.labels, files[0])
+    return corpus
+
+
+def check_known(corpus: Labelled, labels: Sequence[str], name: object) -> None:
+    unseen, known = [x for x in corpus.counts() if x not in labels], ", ".join(labels[:10])
+    if unseen and len(unseen) == len(corpus.counts()):
+        raise InputError(f"{name}: has none of the model's labels ({known}), but such as {unseen[:3]}. Rename them.")
     if unseen:
         message = f"The model lacks {counted(len(unseen), 'label')}, such as {unseen[0]!r}. Those count as its errors."
         warnings.warn(message, WordferryWarning, 3)
-    return corpus
 
 
 def evaluate_files(

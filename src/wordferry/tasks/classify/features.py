@@ -23,10 +23,8 @@ class Features:
 
     def __init__(self, config: ModelConfig) -> None:
         assert isinstance(config.model, LinearShape)
-        self._shape, self._prepare = (
-            config.model,
-            Preparation(config.source.preparation, config.source.language, {}).apply,
-        )
+        self._shape = config.model
+        self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
 
     def counts(self, texts: Sequence[str], ids: dict[str, int]) -> tuple[Any, Any]:
         """(texts, len(ids)) for the terms of words, and for those of letters."""

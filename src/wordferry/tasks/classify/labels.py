@@ -1,5 +1,6 @@
 """From the cells of a column of labels to the labels that they mean."""
 
+import ast
 import json
 import re
 from collections import Counter
@@ -28,25 +29,30 @@ class Labelled(Texts):
 
 
 def _listed(cell: str) -> list[str] | None:
-    with suppress(ValueError, RecursionError):
-        if cell[:1] == "[" and isinstance(items := json.loads(cell), list):
-            return list(map(str, items))
+    """In JSON or as pandas writes it. Three or more of only 0 and 1 give the places of the ones, from 1."""
+    for parse in (json.loads, ast.literal_eval) if cell[:1] == "[" else ():
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(items := parse(cell), list):
+                keys = [_key(str(item)) for item in items]
+                is_hot = len(keys) > 2 and {*keys} <= {"0", "1"}
+                return [str(i) for i, key in enumerate(keys, 1) if key == "1"] if is_hot else list(map(str, items))
     return None
 
 
 def _key(label: str) -> str:
-    return " ".join(label.split()).casefold()
+    return re.sub(r"^(-?\d+)\.0$", r"\1", " ".join(label.split()).casefold())
 
 
 def has_several(texts: Texts) -> bool:
     """Whether cells are JSON lists, hold labels that also occur alone, or are under a heading such as "labels"."""
-    cells = Counter(_key(cell) for _, cell in texts.pairs)
+    cells = Counter(cell for _, cell in texts.pairs)
+    alone = set(map(_key, cells))
 
     def is_several(cell: str) -> bool:
         if (items := _listed(cell)) is not None:
             return len(items) != 1
         parts = list(map(_key, _SEPARATORS.split(cell)))
-        return len(parts) > 1 and (texts.heading.casefold() in _PLURALS or all(cells[part] for part in parts))
+        return len(parts) > 1 and (texts.heading.casefold() in _PLURALS or alone.issuperset(parts))
 
     return sum(count for cell, count in cells.items() if is_several(cell)) > _SEVERAL * cells.total()
 

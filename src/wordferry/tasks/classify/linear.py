@@ -26,7 +26,7 @@ from wordferry.tasks.learning.job import Job
 from wordferry.tasks.understanding.counting import Numbering, document_frequencies, inverse_frequencies
 from wordferry.tasks.understanding.preparing import with_vocabulary
 
-_MOST_WEIGHTS = 30_000_000
+_MOST_WEIGHTS, _MOST_CHARACTERS = 30_000_000, 50_000_000
 _CHARACTERS_A_SECOND = 4_000_000  # of the whole run, divided by the labels and `_COUNTING`
 _COUNTING = 12  # costs as much as so many labels
 _USUAL_TEMPERATURE = 0.3
@@ -40,7 +40,7 @@ def fit_linear(job: Job, settings: Settings, config: ModelConfig, share: float =
     """
     shape, labels, corpus, say = config.model, config.reading.labels, job.train[0], job.request.progress.say
     assert isinstance(shape, LinearShape) and isinstance(corpus, Labelled)
-    train = within_time(job, _CHARACTERS_A_SECOND / (_COUNTING + len(labels)))
+    train = within_time(job, _CHARACTERS_A_SECOND / (_COUNTING + len(labels)), _MOST_CHARACTERS)
     both, size = corpus.with_pairs([*train, *(job.valid[0].pairs if job.valid else ())]), len(train)
     counts = Features(config).counts([text for text, _ in both.pairs], ids := Numbering())
     frequencies = np.add(*(document_frequencies(x[:size] if job.request.valid else x) for x in counts))

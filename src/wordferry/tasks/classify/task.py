@@ -8,16 +8,17 @@ from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.progress import counted
 from wordferry.core.settings import Settings, settings_from
+from wordferry.core.spool import sample
 from wordferry.corpus import Corpus, Pair
 from wordferry.corpus.texts import read_labelled
 from wordferry.tasks.classify.classifier import Classifier
-from wordferry.tasks.classify.evaluation import evaluate
+from wordferry.tasks.classify.evaluation import check_known, evaluate
 from wordferry.tasks.classify.labels import Labelled, has_several, labelled
 from wordferry.tasks.classify.opening import network_member
 from wordferry.tasks.learning import fitting
 from wordferry.tasks.learning.job import Job, Request
 from wordferry.tasks.learning.planner import Effort
-from wordferry.tasks.learning.records import read_given, split_records
+from wordferry.tasks.learning.records import read_given, split_records, with_every_label
 from wordferry.tasks.learning.report import Score, Scored
 from wordferry.tasks.learning.task import Codecs
 from wordferry.tasks.understanding.framing import Framer
@@ -26,6 +27,7 @@ from wordferry.tasks.understanding.preparing import WORDS, new_config, with_netw
 from wordferry.tasks.understanding.task import Item, ReaderTask, with_head
 
 MOST_LABELS = 2000
+_MOST_HELD = 3000  # of the examples of --valid
 _HELD_OUT_SHARE, _EPOCHS = 0.1, 8
 
 
@@ -60,23 +62,20 @@ class Classification(ReaderTask):
             )
         return settings
 
-    def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
+    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
         texts, held = read_given(request, settings, read_labelled)
         if held and held.are_pairs != texts.are_pairs:
             raise InputError("Only one of the corpus and --valid has pairs of texts. Give files of one kind.")
         is_multi_label = has_several(texts) if settings.data.multi_label is None else settings.data.multi_label
         corpus = labelled(texts, is_multi_label, request.base.config.reading.labels if request.base else ())
-        valid = held and labelled(held, is_multi_label, list(corpus.counts()))
+        valid = labelled(held, is_multi_label, list(corpus.counts())) if held else None
         (train,), valids = split_records(corpus, valid, settings, request.progress, _HELD_OUT_SHARE)
-        assert isinstance(train, Labelled)
-        if valids and not held:  # a label's only examples are for training
-            known = train.counts()
-            rare = {pair for pair in valids[0].pairs if not all(known[x] for x in train.labels(pair[1]))}
-            train = train.with_pairs([*train.pairs, *sorted(rare)])
-            valids = [
-                x for x in [valids[0].with_pairs(pair for pair in valids[0].pairs if pair not in rare)] if x.pairs
-            ]
+        if not held:
+            train, valids = with_every_label(train, valids, lambda pair: corpus.labels(pair[1]))
         _check_labels(train, request)
+        if valids and held:
+            valids = [valids[0].with_pairs(sample(valids[0].pairs, _MOST_HELD, settings.data.split_seed))]
+            check_known(valids[0], sorted(train.counts()), request.valid[0])
         return [train], valids
 
     def rules(self, job: Job, settings: Settings) -> dict[str, Any]:
@@ -88,10 +87,8 @@ class Classification(ReaderTask):
     def items(self, job: Job, config: ModelConfig, framer: Framer, pairs: Sequence[Pair]) -> Iterable[Item]:
         corpus = job.train[0]
         assert isinstance(corpus, Labelled)
-        places, texts = (
-            {x: i for i, x in enumerate(config.reading.labels)},
-            framer.texts([x for x, _ in pairs], warn=False),
-        )
+        places = {x: i for i, x in enumerate(config.reading.labels)}
+        texts = framer.texts([x for x, _ in pairs], warn=False)
         return (
             Item((x,), [places[label] for label in corpus.labels(side)])
             for x, (_, side) in zip(texts, pairs, strict=True)
@@ -117,7 +114,7 @@ class Classification(ReaderTask):
         from wordferry.tasks.classify.ensembles import LINEAR_SHARE, train_ensemble
         from wordferry.tasks.classify.linear import fit_linear
 
-        fitting.check_plain(job, has_networks=not is_single)
+        fitting.check_plain(job, has_networks=settings.model.network != "linear")
         if settings.model.network == "linear":
             fitted = fit_linear(job, settings, self.plan(job).config, 1.0 if is_single else LINEAR_SHARE)
         return fitting.save(job, fitted if is_single and fitted else train_ensemble(job, settings, fitted))
@@ -134,7 +131,7 @@ class Classification(ReaderTask):
 def _check_labels(corpus: Labelled, request: Request) -> None:
     counts, name = corpus.counts(), request.corpus[0]
     if len(counts) < 2 - corpus.is_multi_label:
-        raise InputError(f"{name}: has only the label {', '.join(counts)!r}. Give examples of two or more.")
+        raise InputError(f"{name}: has {counted(len(counts), 'label')}, {list(counts)}. Give examples of two or more.")
     if len(counts) > MOST_LABELS or (len(counts) > 20 and 2 * len(counts) > counts.total()):
         raise InputError(
             f"{name}: has {len(counts):,} labels for {len(corpus.pairs):,} texts, such as {next(iter(counts))!r:.60}. "

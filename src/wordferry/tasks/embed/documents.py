@@ -38,10 +38,8 @@ class DocumentVectors:
         """gensim's own `infer_vector` gives another result each time."""
         from gensim.models.doc2vec import train_document_dbow
 
-        model, fixed = (
-            self._model,
-            {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, np.float32)},
-        )
+        model = self._model
+        fixed = {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, np.float32)}
         found = np.zeros((len(texts), 1, model.vector_size), np.float32)
         with self._lock:
             for text, vector in zip(texts, found, strict=True):

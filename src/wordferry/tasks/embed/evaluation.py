@@ -54,6 +54,8 @@ def read_test(model: Embedder, files: Sequence[str | Path], columns: str | None,
     read = read_likenesses(files, columns, encoding)
     if len((corpus := read.with_pairs(pair for pair in read.pairs if all(pair))).pairs) < 2:
         raise InputError(f"{files[0]}: has fewer than two texts or pairs to compare. Check the file, and --columns.")
+    if corpus.kind in ("scores", "labels") and len(corpus.answers) < 2:
+        raise InputError(f"{files[0]}: all its pairs have the same value. Check --columns.")
     return corpus
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Literal
@@ -24,6 +25,15 @@ class Likenesses(Texts):
 
     kind: Literal["scores", "labels", "pairs", "text"] = "text"
 
+    @cached_property
+    def answers(self) -> dict[str, float]:
+        """For each value, its label's number, or its score from 0 to 1."""
+        values = sorted({value for _, value in self.pairs}) if self.kind in ("scores", "labels") else []
+        if self.kind != "scores":
+            return {value: number for number, value in enumerate(values)}
+        low, high = min(map(float, values)), max(map(float, values))
+        return {value: (float(value) - low) / (high - low or 1) for value in values}
+
     def in_sentences(self) -> "Likenesses":
         def sentences(text: str) -> list[str]:
             return [text[a:b] for a, b in split_sentences(text, None)] if len(text) > _PARAGRAPH else [text]
@@ -38,16 +48,14 @@ def read_likenesses(paths: Sequence[str | Path], columns: str | None, encoding: 
         return Likenesses(**vars(read.with_pairs(_with_next(text for text, _ in read.pairs if text))))
     if not values:
         return Likenesses(**vars(read.with_pairs(text.partition(APART)[::2] for text, _ in read.pairs)), kind="pairs")
-    # Numbered labels, as of entailment, have no order.
-    if all(map(is_number, values)) and not (read.heading.casefold() == "label" and values == {"0", "1", "2"}):
+    if read.heading.casefold() == "label" and values - {"-1"} == {"0", "1", "2"}:  # as of entailment; -1 is none
         return Likenesses(
-            **vars(read.with_pairs((x, value.replace(",", ".")) for x, value in read.pairs)), kind="scores"
+            **vars(read.with_pairs((x, value * (value != "-1")) for x, value in read.pairs)), kind="labels"
         )
-    if len(values) > _MOST_LABELS:
-        odd = min(value for value in values if not is_number(value))
-        raise InputError(
-            f"{paths[0]}: {odd!r:.60} is not a score, and there are too many values for labels. Correct it."
-        )
+    if not (odd := sorted(value for value in values if not is_number(value))):
+        return Likenesses(**vars(read.with_pairs((x, y.replace(",", ".")) for x, y in read.pairs)), kind="scores")
+    if len(values) > min(_MOST_LABELS, 2 * len(odd)):
+        raise InputError(f"{paths[0]}: {odd[0]!r:.60} is not a score. Correct it, or leave its cell empty.")
     return Likenesses(**vars(read.with_pairs((x, value.casefold()) for x, value in read.pairs)), kind="labels")
 
 

@@ -93,10 +93,8 @@ class Words(_Predicting):
 
     def mean_loss(self, items: Sequence[Item], random: np.random.Generator) -> Tensor:
         texts = [item.texts[0] for item in items]
-        (states, batch), ids = (
-            self.network.states(self.noisy(texts, random)),
-            Packed([x.ids for x in texts], self.device).ids,
-        )
+        (states, batch) = self.network.states(self.noisy(texts, random))
+        ids = Packed([x.ids for x in texts], self.device).ids
         ahead, back = states.chunk(2, dim=1)
         later = batch.positions.nonzero()[:, 0]  # the rows that have one before them
         states = torch.cat([ahead.index_select(0, later - 1), back.index_select(0, later)])

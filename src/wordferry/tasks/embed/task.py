@@ -41,6 +41,8 @@ class Embedding(ReaderTask):
             )
         given = with_network(given, [base.config.model.network] if base else networks, corpora)
         if given["model.network"] == "doc2vec":
+            if given.get("text.units", "word") != "word":
+                raise SettingsError("The text.units of Doc2Vec are word. Leave that out, or name another --recipe.")
             return settings_from(WORDS | {"training.max_epochs": 20} | given)
         given = {"model.blocks": "lstm:256"} | given if given["model.network"] == "blocks" and not base else given
         given = with_head(given, base, "embed", pooling="mean", hidden="none", twin=False, crf=False)
@@ -54,7 +56,7 @@ class Embedding(ReaderTask):
             )
         return settings
 
-    def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
+    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
         corpus, valid = read_given(request, settings, read_likenesses)
         if corpus.kind in ("scores", "labels") and len({value for text, value in corpus.pairs if text} - {""}) < 2:
             raise InputError(f"{request.corpus[0]}: all its pairs have the same value. Check --columns.")
@@ -70,13 +72,9 @@ class Embedding(ReaderTask):
         return super().vocabulary_texts(job, pairs)
 
     def items(self, job: Job, config: ModelConfig, framer: Framer, pairs: Sequence[Pair]) -> Iterable[Item]:
-        answers: dict[str, float] = {}
-        if (name := _objective(job, config)) in ("Scores", "Labels"):
-            values = sorted({value for _, value in job.train[0].pairs}, key=float if name == "Scores" else str)
-            answers = {value: number for number, value in enumerate(values)}
-        if name == "Scores":
-            low, high = float(values[0]), float(values[-1])
-            answers = {value: (float(value) - low) / (high - low or 1) for value in values}
+        corpus, name = job.train[0], _objective(job, config)
+        assert isinstance(corpus, Likenesses)
+        answers = corpus.answers
         texts = [pair[0].split(APART) if answers else pair[: 1 if name == "Words" else 2] for pair in pairs]
         sides = (framer.texts(side, warn=False) for side in zip(*texts, strict=True))
         return (Item(x, answers.get(value)) for x, (_, value) in zip(zip(*sides, strict=True), pairs, strict=True))

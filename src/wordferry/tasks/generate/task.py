@@ -51,7 +51,7 @@ class LanguageModelling(LoopTask):
         common = {"training.lexicon": False, "training.label_smoothing": 0.0, "data.copying_share": 0.0}
         return common if base else common | {"model.encoder_layers": 0}
 
-    def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
+    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
         for key, value in {} if request.base else _FIXED.items():
             if settings.flat()[key] != value:
                 raise SettingsError(f"Setting {key} serves translation. Leave it out, or the recipe that has it.")

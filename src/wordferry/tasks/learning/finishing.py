@@ -45,7 +45,7 @@ class Scorer:
     def before(self) -> Scored | None:
         """Those of the model that is fine-tuned; for a new language, once it has the tags for that."""
         ready, base = self._ready, self._ready.job.request.base
-        if base and base.config.task != ready.config.task:
+        if base and (base.config.task, base.config.reading.labels) != (ready.config.task, ready.config.reading.labels):
             return None
         is_alike = not (ready.config.task == "generate" and ready.config.run.get("new_tokens"))  # a loss is per token
         if base and is_alike and not ready.config.run["has_new_language"]:

@@ -1,5 +1,6 @@
 """The way to a model that a library or a kernel fits, in place of the loop. It needs no torch."""
 
+import math
 import random
 import time
 import warnings
@@ -7,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from wordferry.bundle.checkpoint import Checkpoint
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
 from wordferry.bundle.writing import write_model
@@ -26,6 +28,7 @@ from wordferry.training.schedule import Schedule
 
 T = TypeVar("T")
 CLOSING_SECONDS = 2.0  # to score and save a model
+_FEWEST_CHARACTERS = 1_000_000
 _PART = 250_000  # words
 
 
@@ -67,12 +70,14 @@ def threads(job: Job) -> int:
     return 1 if job.steps else job.request.threads or usable_cores()
 
 
-def within_time(job: Job, characters_a_second: float) -> Sequence[Pair]:
-    """The examples to train on: all, unless the time is too short to read them."""
-    pairs = job.train[0].pairs
-    most = (job.seconds or float("inf")) * characters_a_second / sum(len(text) for text, _ in pairs) * len(pairs)
-    if len(some := sample(pairs, int(min(max(most, 2000), len(pairs))), seed=0)) < len(pairs):
-        job.request.progress.say(f"Drew {counted(len(some), job.task.noun)} at random: the time is too short for more.")
+def within_time(job: Job, characters_a_second: float, most_characters: float) -> Sequence[Pair]:
+    """The examples to train on: all, unless they would take too long or too much memory."""
+    pairs, affordable = job.train[0].pairs, max((job.seconds or math.inf) * characters_a_second, _FEWEST_CHARACTERS)
+    most = min(affordable, most_characters) / sum(len(text) for text, _ in pairs) * len(pairs)
+    if len(some := sample(pairs, math.ceil(most), seed=0)) < len(pairs):
+        cause = "the time is too short for more" if affordable < most_characters else "this kind of model takes no more"
+        message = f"Training draws {len(some):,} of {counted(len(pairs), job.task.noun)} at random: {cause}."
+        warnings.warn(message, WordferryWarning, stacklevel=2)
     return some
 
 
@@ -121,6 +126,7 @@ def save(job: Job, fitted: Fitted) -> Any:
     config = fitted.config.model_copy(update={"run": facts | {"seconds": time.monotonic() - request.started}})
     records = [*fitted.records, {"step": fitted.steps, **scores.figures}]
     write_model(request.out, config, fitted.weights, fitted.files, records, request.overwrite)
+    Checkpoint(request.out).remove()  # of a run that this one replaces
     model = open_model(request.task, [ModelFolder(request.out)], "cpu", request.threads)
     model.report = TrainingReport(
         scores, scored_on, shown_samples(samples), fitted.steps, config.run["seconds"], fitted.is_interrupted, job.hash,

@@ -104,7 +104,7 @@ def read_job(request: Request) -> Job:
     task = find_task(request.task)
     checked = _checked(request, task, given)
 
-    train, held = task.read(request, checked)
+    train, held = map(list, task.read(request, checked))
     texts = tuple(_read_text(files, request) for files in (request.source_text, request.target_text))
     job = Job(request, task, train, held, given, steps, seconds, monolingual=(texts[0], texts[1]), resumed=resumed)
     inputs = _inputs(job, checked)

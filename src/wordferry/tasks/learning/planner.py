@@ -47,6 +47,7 @@ _BYTES_PER_TOKEN = 4.2
 # Training's multiplications a second, over those of a bare product. The faster the products, the more all else counts.
 # For other networks, and for a Transformer.
 _EFFICIENCY = {"bf16": (0.22, 0.32), "fp32": (0.4, 0.5), "int8": (0.42, 0.68)}
+_WIDE = 512
 _READING_COST = 100_000  # for each token, of all but the layers in a network that writes no text
 _CLASSES = 1536  # about as many as a step's softmax has
 _ATTENTION_COST = 3000  # in a window of text, for each token, layer and channel
@@ -80,6 +81,8 @@ class Effort:
         efficiency = (
             _EFFICIENCY[self.precision][isinstance(model, Architecture)] if self.device == "cpu" else _GPU_EFFICIENCY
         )
+        if self.precision == "int8" and model.width >= _WIDE and not model.decoder_layers:
+            efficiency *= 1.8  # nearly all of its time is products
         return max(self.seconds, 1) * self.multiplications * efficiency / per_token
 
 

@@ -1,6 +1,7 @@
 """From records as read to those to train and validate on, with an account of every one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.progress import Progress, counted
 from wordferry.core.settings import Settings
 from wordferry.core.tasks import WRITERS
-from wordferry.corpus import Corpus
+from wordferry.corpus import Corpus, Pair
 from wordferry.corpus.records import clean_records
 from wordferry.corpus.splitting import HELD_OUT_SHARE, set_aside
 from wordferry.tasks.learning.job import Request
@@ -46,8 +47,8 @@ def only_columns(columns: str | Sequence[str] | None) -> str | None:
 
 
 def split_records(
-    corpus: Corpus, valid: Corpus | None, settings: Settings, progress: Progress, share: float = HELD_OUT_SHARE
-) -> tuple[list[Corpus], list[Corpus]]:
+    corpus: C, valid: C | None, settings: Settings, progress: Progress, share: float = HELD_OUT_SHARE
+) -> tuple[list[C], list[C]]:
     corpus = _clean(corpus, "training", progress)
     if valid:
         return [corpus], [_clean(valid, "validation", progress)]
@@ -56,7 +57,15 @@ def split_records(
     return [corpus.with_pairs(kept)], [corpus.with_pairs(held)] * bool(held)
 
 
-def _clean(corpus: Corpus, purpose: str, progress: Progress) -> Corpus:
+def with_every_label(train: C, held: list[C], labels: Callable[[Pair], Iterable[str]]) -> tuple[C, list[C]]:
+    """Give training back those held out that have a label's only examples."""
+    known, pairs = {label for pair in train.pairs for label in labels(pair)}, held[0].pairs if held else ()
+    rare = {pair: None for pair in pairs if not known.issuperset(labels(pair))}
+    left = [pair for pair in pairs if pair not in rare]
+    return train.with_pairs(chain(train.pairs, rare)), [train.with_pairs(left)] * bool(left)
+
+
+def _clean(corpus: C, purpose: str, progress: Progress) -> C:
     cleaned = clean_records(corpus.pairs)
     dropped = ", ".join(f"{count:,} {reason}" for reason, count in cleaned.dropped.items()) or "none"
     if not cleaned.pairs:

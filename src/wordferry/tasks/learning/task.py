@@ -52,7 +52,7 @@ class Task(ABC):
         """`given`, checked and completed. It is first called without corpora, before they are read."""
 
     @abstractmethod
-    def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
+    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
         """The clean examples to train on, and those to validate on."""
 
     @abstractmethod

@@ -4,8 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from threading import Event
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -38,7 +37,7 @@ _LEXICON_SHARE = 0.25  # the most words to learn links from, as a share of the t
 def run(ready: Plan, is_temporary: bool = False) -> Any:
     """Return the model with its report; or None in a team's other processes than the leader.
 
-    A temporary model has no checkpoint, and is not saved on Ctrl-C.
+    A temporary model has no checkpoint.
     """
     job, request, training = ready.job, ready.job.request, ready.settings.training
     is_leader, scorer, progress = not ready.team.rank, Scorer(ready), request.progress
@@ -53,13 +52,13 @@ def run(ready: Plan, is_temporary: bool = False) -> Any:
             network, trainer = _trainer(ready, scorer, _agreed(ready, saver.last_state()), closing)
             if not before:  # so that the end holds no compiling, and no surprise
                 scorer.score(start.weights or network.eval(), most=2, is_final=False)
-        with nullcontext(Event()) if is_temporary else deferred_interrupts() as interrupted:
+        with deferred_interrupts() as interrupted:
             with _model_must_fit():
                 done = trainer.train(progress, interrupted, log, saver.save if is_leader and not is_temporary else None)
             if not is_leader:
                 return None
             is_interrupted = done.done < 1 and not trainer.is_out_of_patience
-            _tell_why_it_ended(ready, done, is_interrupted, trainer.is_out_of_patience)
+            _tell_why_it_ended(ready, done, is_interrupted and not is_temporary, trainer.is_out_of_patience)
             ending = Ending(network, trainer.kept, done, is_interrupted, before, start)
             del trainer  # its memory is better spent on scoring
             model = finish(ready, scorer, ending, on_saved=lambda: None if is_interrupted else saver.discard())

@@ -1,20 +1,32 @@
 """Between the tags of words and the spans that they mark."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from wordferry.core.errors import InputError
 from wordferry.simd.arrays import Array
 
 WordSpan = tuple[int, int, str]  # its first word, the word after its last, and its label
 OUTSIDE = "O"
+_SPAN_TAG = re.compile(r"[BIESLU]([-_].*)?")
 _OPENS, _CLOSES = "BSU", "ESLU"
 
 
 def marks_spans(tags: Iterable[str]) -> bool:
     """Whether they are those of IOB1, IOB2, BIOES or BILOU. Any others are plain."""
     tags = {tag.upper() for tag in tags} - {OUTSIDE}
-    return all(tag[0] in "BIESLU" and tag[1:2] in ("-", "") for tag in tags) and any(tag[0] in "BI" for tag in tags)
+    return all(map(_SPAN_TAG.fullmatch, tags)) and any(tag[0] in "BI" for tag in tags)
+
+
+def check_scheme(counts: Counter[str], name: object) -> None:
+    """One odd tag would turn all of them into plain ones."""
+    odd = [tag for tag in counts if tag.upper() != OUTSIDE and not _SPAN_TAG.fullmatch(tag.upper())]
+    usual = sum(count for tag, count in counts.items() if tag == OUTSIDE or tag[:2] in ("B-", "I-"))
+    if odd and any(tag.startswith("B-") for tag in counts) and usual > 0.9 * counts.total():
+        raise InputError(f"{name}: the tag {odd[0]!r} is neither O nor such as B-PER, as the others are. Correct it.")
 
 
 def spans_of(tags: Sequence[str], has_spans: bool) -> list[WordSpan]:

@@ -1,5 +1,6 @@
 """How a tagger is trained. Spans in any scheme are learnt as BIOES."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -12,11 +13,11 @@ from wordferry.corpus import Corpus, Pair
 from wordferry.corpus.conll import read_conll, sentences_of
 from wordferry.tasks.learning.job import Job, Request
 from wordferry.tasks.learning.planner import Effort
-from wordferry.tasks.learning.records import read_given, split_records
+from wordferry.tasks.learning.records import read_given, split_records, with_every_label
 from wordferry.tasks.learning.report import Score, Scored
 from wordferry.tasks.learning.task import Codecs
 from wordferry.tasks.tag.evaluation import evaluate, tags_in
-from wordferry.tasks.tag.schemes import as_bioes, bioes_labels, marks_spans
+from wordferry.tasks.tag.schemes import as_bioes, bioes_labels, check_scheme, marks_spans
 from wordferry.tasks.tag.tagger import Tagger
 from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.planning import choose_settings
@@ -48,8 +49,11 @@ class Tagging(ReaderTask):
             )
         return settings
 
-    def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
+    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
         train, valid = split_records(*read_given(request, settings, read_conll), settings, request.progress)
+        if not request.valid:
+            train[0], valid = with_every_label(train[0], valid, lambda pair: tags_in([pair]))
+        check_scheme(Counter(tag for _, side in train[0].pairs for tag in side.split()), request.corpus[0])
         if not 2 <= len(tags := tags_in(train[0].pairs)) <= MOST_TAGS:
             raise InputError(
                 f"{request.corpus[0]}: needs 2 to {MOST_TAGS:,} different tags, and has {len(tags):,}. "

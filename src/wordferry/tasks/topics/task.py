@@ -10,7 +10,7 @@ import numpy as np
 
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
-from wordferry.core.errors import InputError, SettingsError
+from wordferry.core.errors import InputError, SettingsError, WordferryWarning
 from wordferry.core.extras import needs
 from wordferry.core.settings import Settings, settings_from
 from wordferry.core.tables import TopicShape
@@ -26,13 +26,14 @@ from wordferry.tasks.topics.model import TopicModel
 from wordferry.tasks.understanding.preparing import WORDS, with_network, with_vocabulary
 from wordferry.tasks.understanding.tables import TableTask, words_of
 from wordferry.text.languages import base_language
-from wordferry.text.units import pattern
+from wordferry.text.units import UNSPACED, pattern
 from wordferry.text.words import stop_words
 
 _CHARACTERS_A_SECOND = 500_000  # of the whole run
 _SWEEPS = 10  # in a pass
 _ENGLISH = 0.2  # a corpus is, if so many of its tokens are English stop words
 _COMMON, _FEW_TEXTS = 0.4, 50  # a word in over this share of the texts tells nothing, unless they are so few
+_CHARACTER = pattern(rf"(?=[{UNSPACED}])\X")
 _CONTENT = pattern(r"\p{Han}|\p{L}[\p{L}\p{M}\u200c\u200d&-]+")
 
 
@@ -53,18 +54,16 @@ class Topics(TableTask):
 
         shape = config.model
         assert isinstance(shape, TopicShape)
-        texts = words_of(job, config, _CHARACTERS_A_SECOND)
-        kept, sampler = (
-            _vocabulary(job, settings, texts),
-            tomotopy.LDAModel(k=shape.topics, seed=settings.training.seed),
-        )
+        texts = words_of(job, config, _CHARACTERS_A_SECOND / (1 + shape.topics / 100))
+        kept = _vocabulary(job, settings, texts)
+        sampler = tomotopy.LDAModel(k=shape.topics, seed=settings.training.seed)
         for words in filter(None, ([word for word in text if word in kept] for text in texts)):
             sampler.add_doc(words)
         job.request.progress.say(f"Model: {shape.summary}; {len(kept):,} words.")
         closing = CLOSING_SECONDS + min(sum(map(len, texts)), 2_000_000) / 1e6
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # that threads make runs differ
-            for _ in (passes := Passes(job, 1, settings.training.max_epochs, closing)):
-                sampler.train(_SWEEPS, workers=threads(job))
+            for _ in (passes := Passes(job, _SWEEPS, settings.training.max_epochs, closing)):
+                sampler.train(1, workers=threads(job))
         sizes, terms = np.array(sampler.get_count_by_topics()), Terms.of(sampler.used_vocabs)
         order = np.argsort(-sizes, kind="stable")
         table = np.stack([sampler.get_topic_word_dist(int(topic)) for topic in order], axis=1)
@@ -82,6 +81,9 @@ def _vocabulary(job: Job, settings: Settings, texts: list[list[str]]) -> set[str
     counts, say = Counter(chain.from_iterable(texts)), job.request.progress.say
     is_english = sum(counts[word] for word in stop_words("en")) > _ENGLISH * counts.total()
     language = base_language(job.request.reading["source"]) or ("en" if is_english else None)
+    if 2 * sum(count for word, count in counts.items() if _CHARACTER.fullmatch(word)) > counts.total():
+        message = "In this script each character counts as a word. Put spaces between words, and --set tokenize=none."
+        warnings.warn(message, WordferryWarning, stacklevel=2)
     dropped: set[str] = set()
     if language and "text.stop_words" not in job.settings:
         try:

@@ -57,6 +57,8 @@ def _reverse_model(job: Job, corpus: Corpus, valid: list[Corpus]) -> Translator:
         reverse = replace(job, request=request, train=[corpus], valid=valid, seconds=seconds)
         model = run(make_plan(replace(reverse, settings=settings)), is_temporary=True)
     assert model and model.report
+    if model.report.interrupted:
+        raise KeyboardInterrupt
     request.progress.say(f"Its greedy BLEU is {model.report.scores.bleu:.2f}. It translates the target text.")
     return model
 

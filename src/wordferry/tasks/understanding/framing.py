@@ -36,6 +36,7 @@ class Framer:
         self._rules, self._tokenizer, self._longest = config.reading, tokenizer, config.model.max_length
         self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
         self._spells = bool(getattr(config.model, "characters", 0))
+        self._spell = str if config.task == "tag" else self._prepare  # as in training
         self._room = self._longest - len(self._rules.opening + self._rules.closing)
         self._pieces = lru_cache(200_000)(self._pieces_anew)
 
@@ -83,7 +84,11 @@ class Framer:
             right = int(starts.searchsorted(starts[left] + self._room, "right")) - 1
             end = right if right == len(words) else int(starts.searchsorted(starts[right] - margin))
             ids = (*rules.opening, *chain.from_iterable(pieces[left:right]), *rules.closing)
-            spelt = [*[""] * len(rules.opening), *words[left:right], *[""] * len(rules.closing)] if self._spells else []
+            spelt = (
+                [*[""] * len(rules.opening), *map(self._spell, words[left:right]), *[""] * len(rules.closing)]
+                if self._spells
+                else []
+            )
             yield Window(Encoded(ids, 0, spelt), (starts[first:end] - starts[left] + len(rules.opening)).tolist())
             first = end
 

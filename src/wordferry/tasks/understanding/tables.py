@@ -1,6 +1,8 @@
 """What the tasks share that fit a table to plain texts, and hold none of them out."""
 
+import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from sys import intern
 from typing import Any
 
@@ -16,6 +18,8 @@ from wordferry.tasks.learning.records import read_given
 from wordferry.tasks.learning.task import Task
 from wordferry.tasks.understanding.preparing import new_config, preparation
 
+_PART = re.compile(r"(?s).{1,100000}\S{0,100}")  # of a book, so that a short run can draw some
+
 
 def read_documents(paths: Files, columns: str | None, encoding: str | None) -> Texts:
     """Each text of a pair is one."""
@@ -25,10 +29,10 @@ def read_documents(paths: Files, columns: str | None, encoding: str | None) -> T
     return texts
 
 
-def words_of(job: Job, config: ModelConfig, characters_a_second: float) -> list[list[str]]:
+def words_of(job: Job, config: ModelConfig, characters_a_second: float, most: int = 500_000_000) -> list[list[str]]:
     """Of each text that the time allows."""
     prepare = preparation(config).apply
-    return [list(map(intern, prepare(text).split())) for text, _ in fitting.within_time(job, characters_a_second)]
+    return [list(map(intern, prepare(text).split())) for text, _ in fitting.within_time(job, characters_a_second, most)]
 
 
 class TableTask(Task):
@@ -37,10 +41,13 @@ class TableTask(Task):
     @abstractmethod
     def fit(self, job: Job, settings: Settings, config: ModelConfig) -> fitting.Fitted: ...
 
-    def read(self, request: Request, settings: Settings) -> tuple[list[Corpus], list[Corpus]]:
+    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
         if request.valid:
             raise SettingsError(f"The task {request.task} holds nothing out. Leave --valid out, and use `evaluate`.")
-        return [read_given(request, settings, read_documents)[0]], []
+        corpus = read_given(request, settings, read_documents)[0]
+        if not (corpus.are_pages or settings.text.html):
+            corpus = corpus.with_pairs((part, "") for text, _ in corpus.pairs for part in _PART.findall(text))
+        return [corpus], []
 
     def plan(self, job: Job) -> fitting.Outline:
         fitting.check_plain(job)

@@ -30,7 +30,7 @@ from wordferry.tasks.understanding.preparing import learn_vocabulary, new_config
 _VOCABULARY_TEXTS = 200_000
 _REACH = 3  # times the tokens that the planner expects to train on
 _SCORING_SHARE, _SCORING_COST = 0.08, 0.4  # the most tokens to validate on, of those trained on; and the cost of each
-_FEWEST_SCORED = 3000  # tokens
+_FEWEST_SCORED, _FEWEST_EXAMPLES = 3000, 50  # tokens; and examples, unless those are four times as many tokens
 
 
 class Item(NamedTuple):
@@ -100,9 +100,8 @@ class ReaderTask(LoopTask):
             say(f"{counted(cut, 'text')} fill the {config.model.max_length} tokens of model.max_length.")
 
         held = job.valid[0].pairs if job.valid else probe
-        valid = sample(
-            held, int(max(_SCORING_SHARE * tokens, _FEWEST_SCORED) / size) + 1 if tokens else len(held), seed
-        )
+        affordable = int(max(_SCORING_SHARE * tokens, _FEWEST_SCORED) / size) + 1 if tokens else len(held)
+        valid = sample(held, max(affordable, min(_FEWEST_EXAMPLES, int(4 * _FEWEST_SCORED / size))), seed)
         scored_on = f"{len(valid):,} of " * (len(valid) < len(held))
         scored_on += counted(len(held), f"{'validation' if job.valid else 'training'} {self.noun}")
         corpus = (job.valid or job.train)[0].with_pairs(valid)

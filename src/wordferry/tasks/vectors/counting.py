@@ -22,11 +22,13 @@ def cooccurrences(texts: Sequence[list[str]], terms: Terms, window: int) -> Any:
     ids = np.fromiter(chain.from_iterable(terms.known(text) + gap for text in texts), np.int32)
     total = sparse.csr_matrix((size, size), dtype=np.float32)
     for first in range(0, len(ids), _WORDS):
+        part = sparse.csr_matrix((size, size), dtype=np.float32)
         for distance in range(1, window + 1):
             right = ids[first + distance :][:_WORDS]
             both = np.stack([ids[first:][: len(right)], right])
             both = both[:, both.min(axis=0, initial=0) >= 0]
-            total += sparse.csr_matrix((np.full(both.shape[1], 1 / distance, np.float32), both), (size, size))
+            part += sparse.csr_matrix((np.full(both.shape[1], 1 / distance, np.float32), both), (size, size))
+        total += part
     return total + total.T
 
 

@@ -56,37 +56,42 @@ class WordScores:
 def evaluate_files(
     model: WordVectors, files: Sequence[str | Path], columns: str | None, encoding: str | None
 ) -> WordScores:
-    return WordScores({Path(file).name: _score(model, _read(file, encoding)) for file in files})
+    lists = {Path(file).name: _score(model, _read(file, encoding)) for file in files}
+    if not any(scores["covered"] for scores in lists.values()):
+        raise InputError(f"{files[0]}: the vectors lack a word of each of its lines. Check the language.")
+    return WordScores(lists)
 
 
 def _read(path: str | Path, encoding: str | None) -> list[list[str]]:
     """Rows of two words and a score, or of four words."""
-    rows: list[list[str]] = []
-    skipped = 0
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        separator = next((mark for mark in "\t;," if line.count(mark) >= 2), r"\s+")
-        cells = [cell.strip(' "') for cell in re.split(separator, line.strip()) if cell.strip()]
-        if cells and cells[0][:1] not in "#:":
-            fits = len(cells) == 3 and is_number(cells[2]) or len(cells) == 4 and not any(map(is_number, cells[2:]))  # noqa: RUF021
-            if fits and len(cells) == len(rows[0] if rows else cells):
-                rows.append(cells)
-            elif rows or (skipped := skipped + 1) > _TITLE_LINES:
-                raise InputError(f"{path}:{number}: expected two words and a score, or four words. Correct the line.")
-    if not rows:
+    lines = [(number, _cells(line)) for number, line in enumerate(read_lines(path, encoding), 1)]
+    lines = [(number, cells) for number, cells in lines if cells and cells[0][0] not in "#:"]
+    is_scored = 2 * sum(len(cells) > 2 and is_number(cells[2]) for _, cells in lines) > len(lines)
+    fits = [len(x) > 2 and is_number(x[2]) if is_scored else len(x) == 4 for _, x in lines]
+    if not any(fits[: _TITLE_LINES + 1]):
         raise InputError(
             f"{path}: has no word pairs or analogies. Put two words and a score, or four words, on a line."
         )
-    return rows
+    if odd := [number for (number, _), fit in list(zip(lines, fits, strict=True))[fits.index(True) :] if not fit]:
+        raise InputError(
+            f"{path}:{odd[0]}: expected {'two words and a score' if is_scored else 'four words'}. Correct it."
+        )
+    return [cells[: 3 if is_scored else 4] for _, cells in lines[fits.index(True) :]]
+
+
+def _cells(line: str) -> list[str]:
+    """Without a first one that numbers the line."""
+    separator = next((mark for mark in "\t;," if line.count(mark) >= 2), r"\s+")
+    cells = [cell for cell in (cell.strip(' "') for cell in re.split(separator, line.strip())) if cell]
+    return cells[len(cells) > 3 and cells[0].isdecimal() :]
 
 
 def _score(model: WordVectors, rows: list[list[str]]) -> dict[str, Any]:
     size = 4 if len(rows[0]) == 4 else 2
     ids = {word: model.find(word) for word in {word for row in rows for word in row[:size]}}
     covered = [row for row in rows if all(ids[word] is not None for word in row[:size])]
-    counts, found = (
-        {"covered": len(covered), "total": len(rows)},
-        [[ids[word] for word in row[:size]] for row in covered],
-    )
+    counts = {"covered": len(covered), "total": len(rows)}
+    found = [[ids[word] for word in row[:size]] for row in covered]
     words, units = np.array(found, np.int64).reshape(-1, size).T, model.units
     if size == 2:
         scores = np.array([float(row[2].replace(",", ".")) for row in covered])

@@ -50,7 +50,7 @@ def read_vectors(path: str | Path) -> WordVectors:
             vector = np.array(cells[-width:], np.float32)
         except ValueError:
             vector = np.array([np.nan])
-        if not 0 < width < len(cells) or not np.isfinite(vector).all():
+        if not 0 < width < len(cells) or (count == 1 and len(cells) > width + 1) or not np.isfinite(vector).all():
             raise InputError(
                 f"{path}:{number}: expected a word and {width or 'its'} numbers. Give word2vec's text format."
             )

@@ -23,7 +23,11 @@ from wordferry.tasks.vectors.evaluation import WordScores
 from wordferry.tasks.vectors.opening import stored_vectors
 from wordferry.tasks.vectors.predicting import predicted, with_phrases
 
-_CHARACTERS_A_SECOND = 600_000  # of the whole run
+# The most characters: for each second of the run, and in all.
+_LIMITS = {
+    "skipgram": (600_000, 500_000_000),
+    **dict.fromkeys(("glove", "cooccurrence", "tfidf"), (700_000, 150_000_000)),
+}
 _SMALL = 100_000  # tokens; in a larger corpus a word must be more frequent
 _SHOWN = slice(100, 400, 50)  # by frequency
 
@@ -42,7 +46,7 @@ class Vectors(TableTask):
     def fit(self, job: Job, settings: Settings, config: ModelConfig) -> Fitted:
         shape = config.model
         assert isinstance(shape, VectorShape)
-        texts, seed = words_of(job, config, _CHARACTERS_A_SECOND), settings.training.seed
+        texts, seed = words_of(job, config, *_LIMITS.get(shape.method, _LIMITS["skipgram"])), settings.training.seed
         texts = [list("".join(text)) for text in texts] if settings.text.units == "char" else texts
         texts = with_phrases(texts) if shape.phrases else texts
         terms = learn_terms(counts := Counter(chain.from_iterable(texts)), settings)

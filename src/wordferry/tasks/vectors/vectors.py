@@ -80,10 +80,8 @@ class WordVectors:
     def _around(self, vector: Array, given: Sequence[str], top: int) -> list[tuple[str, float]]:
         if top < 1:
             raise SettingsError(f"--top must be at least 1, not {top}.")
-        ((rows,), (cosines,)), known = (
-            nearest(unit(vector)[None], self.units, top + len(given)),
-            [*map(self.find, given)],
-        )
+        ((rows,), (cosines,)) = nearest(unit(vector)[None], self.units, top + len(given))
+        known = [*map(self.find, given)]
         return [(self.words[i], x) for i, x in zip(rows.tolist(), cosines.tolist(), strict=True) if i not in known][
             :top
         ]

@@ -1,0 +1,37 @@
+"""Read the texts that a command is to work on."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from wordferry.core.errors import InputError
+
+
+def read_inputs(file: Path | None, encoding: str | None, lines: bool) -> Iterator[list[str]]:
+    """Blocks of lines as they come; or the whole text, without its last line end."""
+    from wordferry.text.lines import read_lines, stream_lines
+
+    if (file := None if file == Path("-") else file) is None and sys.stdin.isatty():
+        print(f"Type the text{', a line at a time' * lines}. Ctrl-D ends (Ctrl-Z on Windows).", file=sys.stderr)
+    return stream_lines(file, encoding) if lines else iter([["\n".join(read_lines(file, encoding))]])
+
+
+def read_rows(
+    file: Path | None, encoding: str | None, whole: bool, columns: str | None, is_paired: bool = False
+) -> Iterator[list[str]]:
+    """`read_inputs`; or with `columns`, the texts of a table's rows, with a tab between the two of a pair."""
+    from wordferry.corpus.table import is_table_name
+
+    is_table = file is not None and is_table_name(file) and not (is_paired and file.suffix.lower() == ".tsv")
+    if columns and file:
+        from wordferry.core.reading import APART
+        from wordferry.corpus.texts import read_texts
+        from wordferry.tasks.understanding.inputs import blocks
+
+        return blocks(x.replace("\t", " ").replace(APART, "\t") for x, _ in read_texts([file], columns, encoding).pairs)
+    if columns or (is_table and not whole):
+        raise InputError(
+            f"{file or 'standard input'}: give plain text, or a table's file with its text's column, "
+            "as in --columns text=HEADING or --columns -,text."
+        )
+    return read_inputs(file, encoding, not whole)
