@@ -141,6 +141,14 @@ def vectors(bench: Bench) -> Rows:
         yield {"": name, **scores, "seconds": round(model.config.run["seconds"])}
 
 
+def topics(bench: Bench) -> Rows:
+    with tarfile.open(DATA / "bbc-news/bbc-news-summary.tar.gz") as archive:
+        articles = [archive.extractfile(x).read() for x in archive if x.isfile() and "Articles" in x.name]
+    corpus = write(bench.folder / "bbc.txt", (" ".join(x.decode(errors="ignore").split()) for x in articles))
+    runs = {"lda": [corpus, "--task", "topics", "--set", "topics=10"]}
+    return (row(name, model, corpus) for name, model in bench.train(runs, "1m"))
+
+
 def mining(bench: Bench) -> Rows:
     """500 lines of NTREX with their translations, among 500 others on each side."""
     model = wordferry.load("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
@@ -151,4 +159,4 @@ def mining(bench: Bench) -> Rows:
 
 
 if __name__ == "__main__":
-    main([defaults, classifiers, taggers, embedders, vectors, mining], __doc__)
+    main([defaults, classifiers, taggers, embedders, vectors, topics, mining], __doc__)

@@ -68,7 +68,7 @@ def test_the_command_looks_up_and_draws(folder, tmp_path):
 
 
 def test_vectors_start_any_network(folder, tmp_path):
-    rows = toys.write(tmp_path / "a.tsv", toys.labelled(100))
+    rows = toys.write(tmp_path / "a.tsv", toys.labelled(300))
     for task, recipe in ("classify", "cnn"), ("translate", "rnn-word"):
         options = {"recipe": recipe, "vectors": folder / "a.vec", "settings": {"learning_rate": 1e-9, "lexicon": False}}
         wordferry.train(rows, out=tmp_path / task, task=task, steps=1, quiet=True, **options)

@@ -40,7 +40,7 @@ def test_stems_lemmas_and_stop_words():
 
 @pytest.fixture(scope="module")
 def unigram():
-    return learn_tokenizer((SAMPLE / "train.de-en.tsv").read_text("utf-8").split(), 600, units="unigram")
+    return learn_tokenizer((SAMPLE / "train.de-en.tsv").read_text("utf-8").splitlines(), 600, units="unigram")
 
 
 @given(st.lists(st.sampled_from(["Der Hund", "<s>", "<0x41>", *"a ▁龍.7\t"])).map("".join))
@@ -50,6 +50,6 @@ def test_a_unigram_vocabulary_restores_any_text_as_the_library_would(unigram, te
 
 
 def test_a_unigram_vocabulary_learns_words_and_gains_characters(unigram):
-    assert len(unigram) <= 600 and len(unigram.encode("Der Hund")) == 2
+    assert len(unigram) <= 600 and len(unigram.encode("Hund and the")) == 3
     grown = Tokenizer(extend_bpe(unigram.json, Wish(["ɔ"], [], 10, False)).json)
     assert grown.encode("Der Hundɔ") == [*unigram.encode("Der Hund"), len(unigram)]

@@ -27,8 +27,8 @@ from wordferry.tasks.understanding.counting import Numbering, document_frequenci
 from wordferry.tasks.understanding.preparing import with_vocabulary
 
 _MOST_WEIGHTS, _MOST_CHARACTERS = 30_000_000, 50_000_000
-_CHARACTERS_A_SECOND = 4_000_000  # of the whole run, divided by the labels and `_COUNTING`
-_COUNTING = 12  # costs as much as so many labels
+_CHARACTERS_A_SECOND = 16_000_000  # of the whole run, divided by the labels and `_COUNTING`
+_COUNTING = 45  # costs as much as so many labels
 _USUAL_TEMPERATURE = 0.3
 
 

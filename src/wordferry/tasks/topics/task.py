@@ -32,6 +32,7 @@ from wordferry.text.words import stop_words
 _CHARACTERS_A_SECOND = 500_000  # of the whole run
 _SWEEPS = 10  # in a pass
 _ENGLISH = 0.2  # a corpus is, if so many of its tokens are English stop words
+_ALSO_ENGLISH = "said", "says", "just", "like", "did", "does", "mr", "mrs"
 _COMMON, _FEW_TEXTS = 0.4, 50  # a word in over this share of the texts tells nothing, unless they are so few
 _CHARACTER = pattern(rf"(?=[{UNSPACED}])\X")
 _CONTENT = pattern(r"\p{Han}|\p{L}[\p{L}\p{M}\u200c\u200d&-]+")
@@ -87,9 +88,7 @@ def _vocabulary(job: Job, settings: Settings, texts: list[list[str]]) -> set[str
     dropped: set[str] = set()
     if language and "text.stop_words" not in job.settings:
         try:
-            dropped = set(stop_words(language)) | (
-                {"said", "says", "just", "like", "did", "does"} if language == "en" else set()
-            )
+            dropped = {*stop_words(language), *(_ALSO_ENGLISH if language == "en" else ())}
         except SettingsError:
             say(f"There is no list of stop words for {language}.")
     elif not language:
