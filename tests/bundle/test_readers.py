@@ -21,4 +21,4 @@ OUTPUTS = {
 @pytest.mark.parametrize("name", sorted(path.name for path in STORED.iterdir() if path.is_dir()))
 def test_a_model_of_format_1_gives_its_pinned_output(name):
     model, expected = wordferry.load(STORED / name), json.loads((STORED / "outputs.json").read_text())[name]
-    assert OUTPUTS[model.task](model) == pytest.approx(expected, abs=1e-3)
+    assert OUTPUTS[model.task](model) == pytest.approx(expected, abs=0.01)

@@ -50,6 +50,6 @@ def test_a_unigram_vocabulary_restores_any_text_as_the_library_would(unigram, te
 
 
 def test_a_unigram_vocabulary_learns_words_and_gains_characters(unigram):
-    assert len(unigram) <= 600 and len(unigram.encode("Hund and the")) == 3
+    assert len(unigram) <= 600 and len(unigram.encode("Hund the is")) == 3
     grown = Tokenizer(extend_bpe(unigram.json, Wish(["ɔ"], [], 10, False)).json)
     assert grown.encode("Der Hundɔ") == [*unigram.encode("Der Hund"), len(unigram)]

@@ -35,7 +35,7 @@ class Texts(Corpus):
 
 def joined(*texts: str) -> str:
     """Empty if one of them is."""
-    parts = [text.replace(APART, " ").strip() for text in texts]
+    parts = [text.replace(APART, " ").replace("\0", "").strip() for text in texts]
     return APART.join(parts) if all(parts) else ""
 
 

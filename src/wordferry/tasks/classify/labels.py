@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from wordferry.corpus.texts import Texts
 
@@ -40,7 +41,7 @@ def _listed(cell: str) -> list[str] | None:
 
 
 def _key(label: str) -> str:
-    return re.sub(r"^(-?\d+)\.0$", r"\1", " ".join(label.split()).casefold())
+    return re.sub(r"^(-?\d+)\.0$", r"\1", " ".join(normalize("NFKC", label).split()).casefold())
 
 
 def has_several(texts: Texts) -> bool:
