@@ -135,6 +135,12 @@ def test_the_report_shows_errors_words_and_sizes_as_text(folder, corpus, tmp_pat
     assert "Confusion matrix" in page and "plum +" in page and page.count("<circle") >= 4 and "<script" not in page
 
 
+def test_the_settings_of_a_dry_run_can_be_trained_with(corpus, tmp_path):
+    arguments = "train", corpus, "--task", "classify", "--steps", 1, "-o", tmp_path / "m"
+    config = toys.write(tmp_path / "a.toml", [run(*arguments, "--dry-run").out])
+    assert run(*arguments, "--config", config).status == 0
+
+
 def test_settings_of_one_kind_of_task_are_refused_by_the_other(corpus, twenty_pairs, tmp_path):
     assert "write no text" in refused("train", twenty_pairs, "--set", "stem=true", "-o", tmp_path / "m")
     arguments = "train", corpus, "--task", "classify", "-o", tmp_path / "m"

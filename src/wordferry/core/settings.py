@@ -153,7 +153,7 @@ def gather(
 
 
 def toml_lines(settings: Settings) -> list[str]:
-    return [f"{key} = {json.dumps(value)}" for key, value in settings.flat().items()]
+    return [f"{key} = {json.dumps(value)}" for key, value in settings.flat().items() if value is not None]
 
 
 def parse_time(time: str | float) -> float:

@@ -62,7 +62,8 @@ def to_int8(rows: Array) -> tuple[Array, Array]:
     """Round (rows, columns) floats to within the bounds that `tiles.py` sets, and return them with each row's scale."""
     parts = rows, rows[:, :-1:2] + rows[:, 1::2]
     largest = [np.maximum(part.max(axis=1, initial=1e-20), -part.min(axis=1, initial=0)) for part in parts]
-    groups = np.pad(rows, ((0, 0), (0, -rows.shape[1] % GROUP))).reshape(len(rows), -1, GROUP // 4, 4)
+    whole = np.pad(rows, ((0, 0), (0, -rows.shape[1] % GROUP))) if rows.shape[1] % GROUP else rows
+    groups = whole.reshape(len(rows), -1, GROUP // 4, 4)
     squares = np.einsum("rgli,rgli->rgi", groups, groups)
     longest = np.sqrt((squares[:, :, ::2] + squares[:, :, 1::2]).max(axis=(1, 2)))
     scales = np.maximum(np.maximum(*largest) / np.float32(127), longest / np.float32(GROUP_NORM))

@@ -93,7 +93,9 @@ def _networks(job: Job, settings: Mapping[str, Any], seconds: float) -> list[Fit
     """One run's model, and its snapshots."""
     with tempfile.TemporaryDirectory() as folder:
         request = replace(job.request, out=Path(folder), started=time.monotonic())
-        given = job.settings | dict(settings) | {"training.ensemble": "none"}
+        is_drawn = "model.blocks" in settings  # the user's model.* settings are then those of the linear model
+        given = {key: x for key, x in job.settings.items() if not (is_drawn and key.startswith("model."))}
+        given |= dict(settings) | {"training.ensemble": "none"}
         own = replace(job, request=request, settings=given, seconds=None if job.steps else max(seconds, 1))
         with warnings.catch_warnings(action="ignore", category=WordferryWarning):
             report = job.learner.train(own, is_temporary=True).report

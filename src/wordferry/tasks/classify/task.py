@@ -40,8 +40,8 @@ class Classification(ReaderTask):
     ) -> Settings:
         is_open = not (base or any(key.startswith("model.") for key in given) or "text.units" in given)
         kind = given.get("training.ensemble", "best" if is_open else "none")
-        if kind in ("best", "random") and not is_open:
-            raise SettingsError(f"training.ensemble = {kind} chooses its own models. Leave out --from and model.*.")
+        if kind in ("best", "random") and base:
+            raise SettingsError(f"training.ensemble = {kind} chooses its own models. Leave out --from.")
         networks = (
             [base.config.model.network] if base else ["linear"] if kind == "best" else ["blocks", "encoder", "linear"]
         )
