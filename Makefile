@@ -28,5 +28,5 @@ lint: .venv/.developing
 	touch $@
 
 .venv/.developing: .venv/.torch pyproject.toml
-	$(BIN)/python -m pip install --quiet --editable ".[export,png,screenplay,server,tensorboard,text,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[export,png,screenplay,server,speech,tensorboard,text,voices,dev]"
 	touch $@ .venv/.installed

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         export,
         generate,
         info,
+        interpret,
         load,
         plan,
         read_examples,
@@ -39,15 +40,19 @@ if TYPE_CHECKING:
         score,
         screenplay_records,
         screenwriter,
+        speak,
+        subtitle,
         summarize,
         tag,
         topics,
         train,
+        transcribe,
         translate_file,
     )
     from wordferry.bundle.config import ModelConfig
     from wordferry.metrics import Scores
     from wordferry.server import serve
+    from wordferry.speech.interpreting import Interpretation
     from wordferry.tasks.align.aligner import Alignment
     from wordferry.tasks.classify.classifier import Classifier, Label
     from wordferry.tasks.classify.evaluation import LabelScores
@@ -58,12 +63,16 @@ if TYPE_CHECKING:
     from wordferry.tasks.generate.generator import Generator
     from wordferry.tasks.learning.report import TrainingReport
     from wordferry.tasks.screenplay.assistant import Screenwriter
+    from wordferry.tasks.speak.voice import Voice
     from wordferry.tasks.summarize.evaluation import Rouge
     from wordferry.tasks.summarize.summarizer import Summarizer
     from wordferry.tasks.tag.evaluation import SpanScores
     from wordferry.tasks.tag.tagger import Span, Tagger
     from wordferry.tasks.topics.evaluation import Coherence
     from wordferry.tasks.topics.model import TopicModel
+    from wordferry.tasks.transcribe.evaluation import ErrorRates
+    from wordferry.tasks.transcribe.transcriber import Transcriber
+    from wordferry.tasks.transcribe.transcript import Segment, Transcript
     from wordferry.tasks.translate.attention import Attention
     from wordferry.tasks.translate.reports import Evaluation
     from wordferry.tasks.translate.translation import Translation
@@ -77,7 +86,14 @@ _HOMES = {
     **dict.fromkeys(("align", "bpe", "read_pairs", "report", "translate_file"), "api"),
     **dict.fromkeys(("generate", "read_examples", "screenplay_records", "screenwriter", "summarize"), "api"),
     **dict.fromkeys(("classify", "embed", "tag", "topics"), "api"),
+    **dict.fromkeys(("interpret", "speak", "subtitle", "transcribe"), "api"),
     "serve": "server",
+    "Transcriber": "tasks.transcribe.transcriber",
+    "Transcript": "tasks.transcribe.transcript",
+    "Segment": "tasks.transcribe.transcript",
+    "ErrorRates": "tasks.transcribe.evaluation",
+    "Voice": "tasks.speak.voice",
+    "Interpretation": "speech.interpreting",
     "Classifier": "tasks.classify.classifier",
     "Label": "tasks.classify.classifier",
     "LabelScores": "tasks.classify.evaluation",
@@ -114,10 +130,12 @@ __all__ = [
     "Coherence",
     "Completion",
     "Embedder",
+    "ErrorRates",
     "Evaluation",
     "Generator",
     "Glossary",
     "InputError",
+    "Interpretation",
     "Label",
     "LabelScores",
     "ModelConfig",
@@ -127,6 +145,7 @@ __all__ = [
     "Rouge",
     "Scores",
     "Screenwriter",
+    "Segment",
     "SettingsError",
     "Similarity",
     "Span",
@@ -136,8 +155,11 @@ __all__ = [
     "TopicModel",
     "TrainingError",
     "TrainingReport",
+    "Transcriber",
+    "Transcript",
     "Translation",
     "Translator",
+    "Voice",
     "WordScores",
     "WordVectors",
     "WordferryError",
@@ -152,6 +174,7 @@ __all__ = [
     "export",
     "generate",
     "info",
+    "interpret",
     "load",
     "plan",
     "read_examples",
@@ -161,10 +184,13 @@ __all__ = [
     "screenplay_records",
     "screenwriter",
     "serve",
+    "speak",
+    "subtitle",
     "summarize",
     "tag",
     "topics",
     "train",
+    "transcribe",
     "translate_file",
 ]  # fmt: skip
 

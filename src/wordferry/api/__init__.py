@@ -3,6 +3,7 @@
 from wordferry.api.bench import align, bpe, read_pairs, report
 from wordferry.api.models import export, info, load
 from wordferry.api.scoring import evaluate, score
+from wordferry.api.speech import interpret, speak, subtitle, transcribe
 from wordferry.api.training import SAMPLE, demo, plan, train
 from wordferry.api.translating import translate_file
 from wordferry.api.understanding import classify, embed, tag, topics
@@ -19,6 +20,7 @@ __all__ = [
     "export",
     "generate",
     "info",
+    "interpret",
     "load",
     "plan",
     "read_examples",
@@ -28,9 +30,12 @@ __all__ = [
     "score",
     "screenplay_records",
     "screenwriter",
+    "speak",
+    "subtitle",
     "summarize",
     "tag",
     "topics",
     "train",
+    "transcribe",
     "translate_file",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from wordferry.corpus import Corpus
     from wordferry.tasks.translate.translator import Translator
 
+_PIPER_NAME = re.compile(r"[a-z]{2,3}_[A-Z]{2}-\w+-(x_low|low|medium|high)")
+
 
 def load(
     model: File,
@@ -30,8 +33,9 @@ def load(
 ) -> Any:
     """Open a model folder, or a published model by its Hugging Face name or folder; see docs/published-models.md.
 
-    The result is a `Translator`, `Generator`, `Summarizer`, `Classifier`, `Tagger`, `Embedder`, `WordVectors` or
-    `TopicModel`. "textrank" is a summariser too, and a file in word2vec's text format is word vectors.
+    The result is a `Translator`, `Generator`, `Summarizer`, `Classifier`, `Tagger`, `Embedder`, `WordVectors`,
+    `TopicModel`, `Transcriber` or `Voice`. "textrank" is a summariser too, a file in word2vec's text format is word
+    vectors, and a Piper voice's name or file is a voice.
 
     Args:
         task: for a published model that serves several. The default is the model's own.
@@ -48,6 +52,11 @@ def load(
         if ensemble or settings:
             raise SettingsError("--ensemble and --set serve a model, and textrank has none. Leave them out.")
         return Summarizer()
+    is_piper = Path(model).suffix.lower() == ".onnx" or (_PIPER_NAME.fullmatch(str(model)) and not Path(model).exists())
+    if is_piper and task in (None, "speak"):
+        from wordferry.tasks.speak.piper import open_piper
+
+        return open_piper(model, checked_threads(threads))
     if Path(model).is_file() and (task == "vectors" or (not task and {".vec", ".txt"} & {*Path(model).suffixes})):
         from wordferry.tasks.vectors.opening import read_vectors
 

@@ -23,6 +23,7 @@ def evaluate(
     task: TaskName | None = None,
     references: Files = (),
     beam: int | None = None,
+    lm: File | None = None,
     pivot: str = "auto",
     glossary: Entries | None = None,
     protect: bool = True,
@@ -39,26 +40,33 @@ def evaluate(
     `source` and `target` are by default the model's languages, or else the corpus's. See `score` for the last three.
     Corpora of several directions are each scored by themselves.
 
-    A model of another task gives that task's scores, and takes only `columns` and `encoding`; a summariser also `beam`.
+    A model of another task gives that task's scores, and takes only `columns` and `encoding`; a summariser also `beam`,
+    and a transcriber `beam`, `source` and `lm`.
     """
     model, files = loaded(model, task), [*listed(corpus), *more]
+    if lm and model.task != "transcribe":
+        raise SettingsError("--lm serves a transcriber. Leave it out.")
+    options: dict[str, Any]
     if (task := model.task) != "translate":
         from wordferry.tasks.learning.records import only_columns
 
         foreign: dict[str, object] = {
             "reference": references,
             "glossary": glossary,
-            "source": source,
+            "source": source and task != "transcribe",
             "target": target,
             "tokenize": tokenize,
         }
-        foreign |= {"lowercase": lowercase, "pivot": pivot != "auto", "beam": beam and task != "summarize"}
+        foreign |= {
+            "lowercase": lowercase,
+            "pivot": pivot != "auto",
+            "beam": beam and task not in ("summarize", "transcribe"),
+        }
         if given := [flag for flag, value in foreign.items() if value]:
             raise SettingsError(f"--{given[0]} does not serve the task {task}. Leave it out.")
         evaluation = import_module(f"wordferry.tasks.{task}.evaluation")
-        return evaluation.evaluate_files(
-            model, files, only_columns(columns), encoding, **({"beam": beam} if beam else {})
-        )
+        options = {name: value for name, value in {"beam": beam, "language": source, "lm": lm}.items() if value}
+        return evaluation.evaluate_files(model, files, only_columns(columns), encoding, **options)
     from wordferry.tasks.translate.evaluation import evaluate_corpora
 
     read = read_for(model, files, source=source, target=target, columns=columns, encoding=encoding)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import Generic, TypeVar
 
@@ -11,6 +12,7 @@ import numpy as np
 from wordferry.backends.protocol import Pair, forced_inputs
 from wordferry.core.architecture import Architecture
 from wordferry.core.machine import usable_cores
+from wordferry.core.speech import WhisperArchitecture
 from wordferry.core.weights import Weights
 from wordferry.engine.packing import pack_model
 from wordferry.engine.state import EngineState
@@ -53,7 +55,12 @@ class EngineBackend:
 
     def __init__(self, architecture: Architecture, weights: Weights, threads: int | None = None) -> None:
         self._model = model = pack_model(architecture, weights)
-        self._states = States(lambda: EngineState(model), architecture.width, threads)
+        new: Callable[[], EngineState] = partial(EngineState, model)
+        if isinstance(architecture, WhisperArchitecture):
+            from wordferry.engine.hearing import HearingState, pack_convolutions
+
+            new = partial(HearingState, model, pack_convolutions(architecture, weights))
+        self._states = States(new, architecture.width, threads)
         self.workers = self._states.workers
         self.batch_rows = 120 if architecture.width <= 256 else 60  # more would only take memory
         self._columns = np.argsort(model.tokens)[-architecture.vocabulary :]  # of each token's logit

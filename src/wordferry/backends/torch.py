@@ -44,7 +44,7 @@ class TorchBackend:
         self, sources: Sequence[Sequence[int]], prefix: Sequence[int], is_alone: bool = False
     ) -> Iterator["TorchState"]:
         with torch.no_grad():
-            state = TorchState(self._network, self._shortlist, Packed(sources, self._device))
+            state = TorchState(self._network, self._shortlist, self._network.packed(sources))
             firsts = [[token] * len(sources) for token in prefix] or [[source[-1] for source in sources]]
         for tokens in firsts:
             state.advance(np.arange(len(sources), dtype=np.int32), np.array(tokens, np.int32))
@@ -127,12 +127,12 @@ class TorchReader:
 
     def __init__(self, network: Network) -> None:
         assert isinstance(network, Reader)
-        self._network, self.batch_rows = network, 128 if network.embedding.is_cpu else 1024
+        self.network, self.batch_rows = network, 128 if network.embedding.is_cpu else 1024
         self.transitions = network.transitions.detach().cpu().numpy() if network.shape.crf else None
 
     @torch.no_grad()
     def read(self, texts: Sequence[Encoded], by_token: bool, is_alone: bool) -> list[Array]:
-        network = self._network
+        network = self.network
         if network.shape.outputs:
             x = network.logits(texts)
         else:

@@ -6,6 +6,7 @@ from wordferry.core.tasks import WRITERS
 
 _SCORES = {"bleu": ("BLEU", 1), "chrf": ("chrF", 1), "rouge1": ("ROUGE-1", 1), "perplexity": ("perplexity", 2)}
 _SHARES = {"accuracy": "accuracy", "f1": "F1", "spearman": "Spearman", "coherence": "coherence"}
+_SHARES |= {"wer": "word error rate", "decibels": "error in dB"}
 
 
 def facts(config: ModelConfig) -> dict[str, str]:
@@ -13,7 +14,9 @@ def facts(config: ModelConfig) -> dict[str, str]:
     found = {"Task": config.task + f", {config.direction}" * (config.task == "translate"), "Network": model.summary}
     found["Network"] += f"; the first of an ensemble of {config.reading.members}" * (config.reading.members > 1)
     found["Vocabulary"] = config.vocabulary_summary
-    if names := config.reading.labels:
+    if sound := config.hearing:
+        found["Sound"] = f"{sound.features}, {sound.bands} bands, {sound.rate:,} samples a second"
+    if names := [label for label in config.reading.labels if label.strip()]:
         found["Labels"] = ", ".join(names[:30]) + f" and {len(names) - 30:,} more" * (len(names) > 30)
     if config.generation.directions:
         found["Trained on"] = ", ".join(f"{a} to {b}" for a, b in config.generation.directions)

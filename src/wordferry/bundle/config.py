@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from wordferry.core.generation import Generation
+from wordferry.core.hearing import Hearing
 from wordferry.core.networks import AnyArchitecture
 from wordferry.core.progress import counted
 from wordferry.core.reading import Reading
@@ -48,6 +49,7 @@ class ModelConfig(Schema):
     generation: Generation = Field(default_factory=Generation)
     summarizing: Generation | None = None  # of a published model that also does that
     reading: Reading = Field(default_factory=Reading)
+    hearing: Hearing | None = None
     data: dict[str, Any] = Field(default_factory=dict)
     text: dict[str, Any] = Field(default_factory=dict)
     training: dict[str, Any] = Field(default_factory=dict)
@@ -56,10 +58,15 @@ class ModelConfig(Schema):
     @model_validator(mode="after")
     def _tokens_fit(self) -> Self:
         tokens = self.generation.tokens + (self.summarizing.tokens if self.summarizing else [])
-        tokens = tokens if self.task in WRITERS else [0, *self.reading.tokens]
+        tokens = [0, *self.reading.tokens] if isinstance(self.model, Silent) else tokens
         if max(tokens) >= self.model.vocabulary:
             raise ValueError(f"token {max(tokens)} is not in the vocabulary")
-        if (self.task in WRITERS) == isinstance(self.model, Silent):
+        hears = getattr(self.model, "step_size", 0) or getattr(self.model, "bands", 0)
+        if hears != (
+            (self.hearing and (self.hearing.size if isinstance(self.model, Silent) else self.hearing.bands)) or 0
+        ):
+            raise ValueError("the features of sound do not fit the network")
+        if (self.task in WRITERS) == isinstance(self.model, Silent) and not (self.task == "transcribe" and hears):
             raise ValueError(f"the network {self.model.network} cannot {self.task}")
         if len(self.reading.labels) != getattr(self.model, "outputs", 0):
             raise ValueError("the labels are not as many as the network's outputs")
@@ -79,8 +86,13 @@ class ModelConfig(Schema):
     @property
     def subject(self) -> str:
         if self.reading.labels:
-            return counted(len(self.reading.labels), "tag" if self.task == "tag" else "label")
-        subjects = {"translate": self.direction, "summarize": "summaries", "embed": "sentence vectors"}
+            return counted(len(self.reading.labels), {"tag": "tag", "transcribe": "letter"}.get(self.task, "label"))
+        subjects = {
+            "translate": self.direction,
+            "summarize": "summaries",
+            "embed": "sentence vectors",
+            "speak": "speech",
+        }
         return subjects.get(self.task, "text")
 
     @property

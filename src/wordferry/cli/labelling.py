@@ -34,7 +34,8 @@ def classify(
 
     Args:
         model: A model folder, or the Hugging Face name of a classifier.
-        file: A text on each line. The default is standard input.
+        file: A text on each line; for a model of sound, a recording, or the path of one on each line. The default
+            is standard input.
         out: Write to this file.
         top: Print so many labels, the likeliest first.
         explain: Add the words that decided the label.
@@ -47,11 +48,14 @@ def classify(
         overwrite: Allow the output to replace an input.
         json: Print a JSON object for each line.
     """
+    from wordferry.audio.reading import is_sound_name
+
     out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
     with destination(out) as write:
         is_paired = bool(pairs or classifier.config.reading.takes_pairs)
-        for block in read_rows(file, encoding, whole, columns, is_paired):
+        is_sound = classifier.config.hearing and file and is_sound_name(file)
+        for block in [[str(file)]] if is_sound else read_rows(file, encoding, whole, columns, is_paired):
             texts = [_pair(line, file, done + i) if is_paired else line for i, line in enumerate(block, 1)]
             reasons = [classifier.explain(text) if explain else None for text in texts]
             write(_labels(*result, json) for result in zip(classifier.classify(texts, top=top), reasons, strict=True))

@@ -21,6 +21,7 @@ def evaluate(
     task: TaskName | None = None,
     reference: list[Path] | None = None,
     beam: int | None = None,
+    lm: Path | None = None,
     source: str | None = None,
     target: str | None = None,
     pivot: str = "auto",
@@ -45,6 +46,7 @@ def evaluate(
         task: For a published model that serves several. The default is the model's own.
         reference: A file of further reference translations. May be repeated.
         beam: The width of the search; 1 is greedy. The default is 5, or a published model's own.
+        lm: For a transcriber that was trained with CTC: a text file from which to learn a language model.
         source: The source language. The default is the model's, or else the corpus's.
         target: The target language, likewise.
         pivot: A language to go through, or `none`. By default only a direction without training pairs has one.
@@ -68,6 +70,7 @@ def evaluate(
         corpus,
         references=reference or (),
         beam=beam,
+        lm=lm,
         pivot=pivot,
         glossary=glossary,
         protect=not no_protect,

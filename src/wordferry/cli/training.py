@@ -75,7 +75,8 @@ def train(
         encoding: Of text that is not UTF-8.
         task: What to learn. `generate` takes plain text, or a table of `prompt` and `completion`; `summarize` takes a
             table of `text` and `summary`; `classify` a table of `label` and `text`, or a folder for each label; `tag`
-            CoNLL columns; `embed` scored pairs or plain text; `vectors` and `topics` plain text.
+            CoNLL columns; `embed` scored pairs or plain text; `vectors` and `topics` plain text; `transcribe` and
+            `speak` a table of `audio` and `text`, or a LibriSpeech folder.
         recipe: A named set of settings: rnn-word, rnn-bpe, transformer-base, transformer-big, en-mr,
             or just a size: tiny, small, base or big. Some tasks have their own, which a wrong name lists.
         config: A TOML file of settings.
@@ -118,6 +119,7 @@ def train(
             show([f"{'Greedy search on' if task in ('translate', 'summarize') else 'On'} {report.scored_on}:", *table])
         rules, languages = model.config.generation, list(map(str, report.languages))
         command = ["wordferry", task, str(out), "WORD" if task == "vectors" else "FILE"]
+        command += ["-o", "speech.wav"] * (task == "speak")
         command += ["--source", languages[0]] * any(tag.source or tag.target for tag in rules.sources.values())
         command += ["--target", languages[1]] * (len(rules.targets) > 1)
         verb = "Use it" if task in ("vectors", "topics") else task.capitalize()

@@ -13,6 +13,8 @@ _EXTRAS = {
     "screenplain": "screenplay",
     "resvg_py": "png",
     "tensorboardX": "tensorboard",
+    **dict.fromkeys(("jiwer", "onnxruntime", "silero_vad", "soundfile", "soxr"), "speech"),
+    "piper_tts": "voices",
     **dict.fromkeys(SERVER, "server"),
 }
 

@@ -7,13 +7,13 @@ from pydantic import BeforeValidator, SerializeAsAny
 from wordferry.core.architecture import Architecture
 from wordferry.core.readers import BlockArchitecture, EncoderArchitecture
 from wordferry.core.recurrent import RecurrentArchitecture
-from wordferry.core.shape import Silent
+from wordferry.core.speech import VoiceArchitecture, WhisperArchitecture
 from wordferry.core.tables import DocumentShape, LinearShape, TopicShape, VectorShape
 
-_Neural = EncoderArchitecture | Architecture | RecurrentArchitecture | BlockArchitecture
-_Kind = _Neural | LinearShape | VectorShape | DocumentShape | TopicShape
+_Neural = Architecture | EncoderArchitecture | RecurrentArchitecture | BlockArchitecture
+_Speech = WhisperArchitecture | VoiceArchitecture
+_Kind = _Neural | _Speech | LinearShape | VectorShape | DocumentShape | TopicShape
 NETWORKS: dict[str, type[_Kind]] = {kind.model_fields["network"].default: kind for kind in get_args(_Kind)}
-SILENT = [name for name, kind in NETWORKS.items() if issubclass(kind, Silent)]
 
 
 def _of_its_kind(values: Any) -> Any:

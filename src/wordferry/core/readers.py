@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -23,6 +23,7 @@ class Encoded(NamedTuple):
     ids: Sequence[int]
     second: int = 0  # where the second text of a pair starts
     words: Sequence[str] = ()  # the spelling of each id, for a network with character features
+    sound: Any = None  # (len(ids), step_size) in place of the ids, for a network that hears
 
 
 class Headed(Silent):
@@ -109,16 +110,19 @@ class BlockArchitecture(Headed):
     blocks: str = "conv:96:3,4,5"
     characters: int = Field(default=0, ge=0, le=1024)  # features of each word's spelling
     bigrams: int = Field(default=0, ge=0, le=10_000_000)  # rows of a hashed table, for each token with the next
+    step_size: int = Field(default=0, ge=0)  # the numbers in a step of sound, for a network that hears
 
     @model_validator(mode="after")
     def _blocks_fit(self) -> Self:
+        if self.step_size and (self.characters or self.bigrams or self.twin):
+            raise ValueError("characters, bigrams and twin serve text, not sound")
         for block in self.parts:
             if block.kind in GATES and block.size % 2:
                 raise ValueError(f"the size of {block.kind} must be even, as it has two directions")
             if block.kind == "apart" and block.inputs != block.size:
                 raise ValueError(f"apart:{block.size} must follow a recurrent block of that size")
             if block.kind == "halve" and self.pooling == "none":
-                raise ValueError("a tagger needs a state for each word, so it can have no halve")
+                raise ValueError("this task needs a state for each word or step, so it can have no halve")
         return self
 
     @property
@@ -139,6 +143,7 @@ class BlockArchitecture(Headed):
 
     def outer_shapes(self) -> Shapes:
         shapes: Shapes = {"bigram_table": (self.bigrams, self.width)} if self.bigrams else {}
+        shapes |= {"projection": (self.width, self.step_size)} if self.step_size else {}
         if self.characters:  # of bytes
             shapes |= {"letters": (256, LETTER_WIDTH), "spelling": (self.characters, LETTER_WINDOW * LETTER_WIDTH)}
         return super().outer_shapes() | shapes
@@ -162,7 +167,7 @@ class BlockArchitecture(Headed):
     @property
     def summary(self) -> str:
         inputs = [
-            f"embeddings of {self.width}",
+            f"{'steps' if self.step_size else 'embeddings'} of {self.width}",
             *["bigrams"] * bool(self.bigrams),
             *["spelling"] * bool(self.characters),
         ]

@@ -17,6 +17,7 @@ from pydantic import Field, ValidationError, model_validator
 from wordferry.core.architecture import Architecture
 from wordferry.core.errors import SettingsError
 from wordferry.core.generation import MAX_BEAM, Search
+from wordferry.core.hearing import SoundSettings
 from wordferry.core.networks import NETWORKS, AnyArchitecture
 from wordferry.core.schema import Schema, first_problem
 from wordferry.core.tasks import WRITERS
@@ -84,6 +85,7 @@ class TrainingSettings(Schema):
     # These serve only models that write no text.
     frozen_layers: int = Field(default=0, ge=0)  # the lowest of an encoder that is fine-tuned
     class_weights: float = Field(default=0.0, ge=0, le=1)  # a label's examples weigh as its frequency ** -this
+    masking: float = Field(default=0.0, ge=0, le=0.9)  # the most of a sound's bands, and of its frames, to blank
     ensemble: Literal["none", "best", "random", "snapshots"] = "none"
     members: int = Field(default=3, ge=1, le=9)  # of such an ensemble
     pretext: Literal["neighbours", "words"] = "words"  # what an embedder learns to predict from plain text
@@ -92,6 +94,7 @@ class TrainingSettings(Schema):
 class Settings(Schema):
     data: DataSettings = Field(default_factory=DataSettings)
     text: TextSettings = Field(default_factory=TextSettings)
+    sound: SoundSettings = Field(default_factory=SoundSettings)
     model: AnyArchitecture = Field(default_factory=Architecture)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     search: Search = Field(default_factory=Search)
@@ -108,11 +111,12 @@ class Settings(Schema):
         return {f"{section}.{name}": x for section, values in self.model_dump().items() for name, x in values.items()}
 
 
-_SECTIONS: list[tuple[str, type[Schema]]] = [("data", DataSettings), ("text", TextSettings)]
+_SECTIONS: list[tuple[str, type[Schema]]] = [("data", DataSettings), ("text", TextSettings), ("sound", SoundSettings)]
 _SECTIONS += [*(("model", shape) for shape in NETWORKS.values()), ("training", TrainingSettings), ("search", Search)]
 KEYS = list(dict.fromkeys(f"{section}.{name}" for section, schema in _SECTIONS for name in schema.model_fields))
 READING_ONLY = [f"text.{name}" for name in ("html", "stop_words", "lemmas", "stem")] + ["data.multi_label"]
 READING_ONLY += [f"training.{name}" for name in ("frozen_layers", "class_weights", "ensemble", "members", "pretext")]
+READING_ONLY += ["training.masking", *(f"sound.{name}" for name in SoundSettings.model_fields)]
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
@@ -190,7 +194,7 @@ def _flatten(table: Mapping[str, Any], where: str, prefix: str = "") -> dict[str
 
 def _known_key(given: str, where: str) -> str:
     """The dotted form of a key, which may be given without its section."""
-    key, by_name = given.lower().replace("-", "_"), {key.partition(".")[2]: key for key in KEYS}
+    key, by_name = given.lower().replace("-", "_"), {key.partition(".")[2]: key for key in reversed(KEYS)}
     if key in KEYS or key in by_name:
         return by_name.get(key, key)
     close = difflib.get_close_matches(key.rpartition(".")[2], by_name, n=1)

@@ -4,7 +4,9 @@ from typing import Literal, get_args
 
 from wordferry.core.errors import SettingsError
 
-TaskName = Literal["translate", "generate", "summarize", "classify", "tag", "embed", "vectors", "topics"]
+TaskName = Literal[
+    "translate", "generate", "summarize", "classify", "tag", "embed", "vectors", "topics", "transcribe", "speak"
+]
 TASKS: tuple[TaskName, ...] = get_args(TaskName)
 WRITERS = TASKS[:3]  # their models write text
 

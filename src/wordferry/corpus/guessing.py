@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from wordferry.audio.reading import is_sound_name
 from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
 from wordferry.core.spool import sample, spooled
@@ -15,6 +16,7 @@ from wordferry.corpus.grid import Grid
 from wordferry.corpus.records import describe, find_column, table_of
 from wordferry.corpus.table import Table, to_table
 
+SOUNDS = "audio path file filename file_name wav audio_filepath recording"
 _TEXT = "text sentence message review content body article document tweet utterance comment question"
 _TEXT += " text1 text_a sentence1 sentence_a premise question1 query anchor description headline title"
 _SECOND = "second text2 text_b text_pair sentence2 sentence_b hypothesis question2 positive"
@@ -43,6 +45,8 @@ class Columns(NamedTuple):
 def find_columns(grid: Grid, path: str | Path, values: str, columns: str | None, needs_value: bool) -> Columns:
     """`values` are the headings that mean the label or the score. The first is its name in `columns`."""
     roles = [x.split() for x in (values, _TEXT, _SECOND)]
+    if needs_value and any(is_sound_name(cell.strip()) for row in grid.rows[:20] for cell in row if " " not in cell):
+        roles[1] += SOUNDS.split()
     columns = columns and _in_our_terms(columns, roles[0][0])
     table = _table(grid, path, roles, columns)
     found = _choose(table, roles, columns, needs_value)
@@ -76,7 +80,7 @@ def _in_our_terms(columns: str, value: str) -> str:
     entries, has_text = [], False
     for role, equals, heading in (entry.partition("=") for entry in columns.split(",")):
         role = role.strip().lower()
-        ours = {"label": value, "score": value, "text": "second" if has_text else "text"}
+        ours = {"label": value, "score": value, "audio": "text", "text": "second" if has_text else "text"}
         entries.append(ours.get(role, role) + equals + heading)
         has_text |= role == "text"
     return ",".join(entries)
@@ -91,6 +95,10 @@ def _choose(table: Table, roles: Sequence[Sequence[str]], columns: str | None, n
     lengths, kinds = [fmean(map(len, column)) for column in cells], [len(set(column)) for column in cells]
     if "text" not in asked and second is None and {"question", "sentence"} <= {*header}:
         text, second = header.index("question"), header.index("sentence")
+    if needs_value and "text" not in asked:  # a recording's label is meant, even beside its transcript
+        text = next(
+            (i for i, column in enumerate(cells) if any(column) and all(map(is_sound_name, filter(None, column)))), text
+        )
     free = [i for i in range(table.width) if i not in (value, text, second) and any(cells[i])]
     free = [i for i in free if not _ASIDE.fullmatch(header[i]) and not _counts(cells[i])]
     if needs_value and value is None and len(free) == (1 if text is not None else 2):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+from wordferry.audio.reading import is_sound_name
 from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
 from wordferry.core.reading import APART
@@ -31,12 +32,23 @@ class Texts(Corpus):
     are_pairs: bool = False
     are_pages: bool = False  # saved from the web
     heading: str = ""  # of the labels
+    are_sounds: bool = False  # each text is the path of a recording
 
 
 def joined(*texts: str) -> str:
     """Empty if one of them is."""
     parts = [text.replace(APART, " ").replace("\0", "").strip() for text in texts]
     return APART.join(parts) if all(parts) else ""
+
+
+def sound_path(name: str, table: str | Path) -> str:
+    """A relative one starts from the table's folder, or from the folder of clips beside it."""
+    if not (name := name.strip().replace("\\", "/")):
+        return ""
+    for folder in "", "clips", "wavs":
+        if os.path.isfile(path := Path(table).parent / folder / name):  # noqa: PTH113  Path's raises for a long name
+            return str(path)
+    raise InputError(f"{table}: the recording {name!r:.100} is missing. Give its path from the folder of this file.")
 
 
 def read_labelled(paths: Files, columns: str | None, encoding: str | None) -> Texts:
@@ -55,8 +67,14 @@ def read_texts(paths: Files, columns: str | None, encoding: str | None) -> Texts
 def _together(parts: Sequence[Texts], paths: Files) -> Texts:
     if not parts:
         raise InputError("No corpus was given. Name a file or a folder.")
-    if odd := [path for path, part in zip(paths, parts, strict=True) if part.are_pairs != parts[0].are_pairs]:
-        raise InputError(f"{odd[0]}: only one of this and {paths[0]} has pairs of texts. Give files of one kind.")
+    if odd := [
+        path
+        for path, part in zip(paths, parts, strict=True)
+        if (part.are_pairs, part.are_sounds) != (parts[0].are_pairs, parts[0].are_sounds)
+    ]:
+        raise InputError(
+            f"{odd[0]}: only one of this and {paths[0]} has pairs of texts, or recordings. Give files of one kind."
+        )
     pairs, descriptions = spooled(chain.from_iterable(x.pairs for x in parts)), [x.descriptions[0] for x in parts]
     return replace(parts[0], pairs=pairs, descriptions=descriptions, are_pages=any(x.are_pages for x in parts))
 
@@ -66,6 +84,8 @@ def _read(path: str | Path, values: str, columns: str | None, encoding: str | No
     name, is_page = Path(path).name, unpacked_name(path).lower().endswith(_PAGES)
     if Path(path).is_dir() or is_page:
         files = list(_files(Path(path), label)) if not is_page else [(Path(path), label or "")]
+        if label is not None and (sounds := [(str(file), its) for file, its in files if is_sound_name(file)]):
+            return Texts(sounds, None, None, [f"{name}: {counted(len(sounds), 'recording')}"], are_sounds=True)
         pairs = spooled((joined("\n".join(read_lines(file, encoding))), its) for file, its in files)
         are_pages = any(unpacked_name(file).lower().endswith(_PAGES) for file, _ in files)
         return Texts(pairs, None, None, [f"{name}: {counted(len(files), 'file')}"], are_pages=are_pages)
@@ -91,7 +111,13 @@ def _read(path: str | Path, values: str, columns: str | None, encoding: str | No
         ].strip()
 
     pairs = spooled(map(example, found.table.rows))
-    return Texts(pairs, None, None, [found.description], len(found.texts) == 2, heading=found.heading)
+    if (
+        are_sounds := label is not None
+        and all(is_sound_name(text) for text, _ in pairs if text)
+        and any(x for x, _ in pairs)
+    ):
+        pairs = spooled((sound_path(text, path), its) for text, its in pairs)
+    return Texts(pairs, None, None, [found.description], len(found.texts) == 2, False, found.heading, are_sounds)
 
 
 def _files(folder: Path, label: str | None) -> Iterator[tuple[Path, str]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordferry.engine.frames import Frames, attend_to_frames
 from wordferry.engine.spreading import spread
 from wordferry.engine.team import multiply
 from wordferry.simd.arrays import CACHE_LINE, LANES, Array
@@ -76,6 +77,7 @@ def forward(
     slots: Array,
     cache: Array,
     memory: Array,
+    frames: Frames | None,
     last_matrix: int,
     out: Array,
 ) -> None:
@@ -90,21 +92,24 @@ def forward(
         cache: (layers or 1, slots, 2 * key heads * head_size) bfloat16 keys and values. One plane serves all layers
             where no later pass will read it.
         memory: the same for the source, with a plane for each layer.
+        frames: in place of `memory`, for rows that all hear one recording.
     """
     count, branches = len(rows), 2 + stack.has_cross_attention
     _embed(stack, rows, scratch.stream)
     for join in range(stack.layers * branches + 1):
         normed = scratch.stream if stack.is_post_norm else scratch.wide
         if join or stack.has_embedding_norm:
-            _normalise(stack, join, count, scratch.stream, normed)
-        _round(stack, normed, count, stack.width, scratch.wide, operand)
+            normalise(stack, join, count, scratch.stream, normed)
+        round_inputs(stack, normed, count, stack.width, scratch.wide, operand)
         if join == stack.layers * branches:
             break
         layer, branch, matrix = join // branches, join % branches, stack.first_matrix + 2 * join
         is_feed_forward, inner = branch == branches - 1, matrices.places[matrix + 1, 2]
         mode = RECTIFY if is_feed_forward and stack.is_plain_relu else REPLACE
         multiply(board, operand, count, matrices, matrix, scratch.wide, mode)
-        if not is_feed_forward:
+        if frames is not None and branch == 1:
+            attend_to_frames(frames, layer * stack.heads, stack.heads, scratch.wide, count, scratch.attended)
+        elif not is_feed_forward:
             is_own = branch == 0
             seen = cache[layer % len(cache)] if is_own else memory[layer]
             if is_own:
@@ -113,15 +118,15 @@ def forward(
                     count = _gather_firsts(scratch, rows)
             _attend(stack, scratch, rows[:count], layer, is_own, seen, slots if is_own else scratch.counting)
         elif not stack.is_plain_relu:
-            _activate(stack, scratch.wide, count, inner)
-        _round(stack, scratch.wide if is_feed_forward else scratch.attended, count, inner, scratch.wide, operand)
+            activate(stack, scratch.wide, count, inner)
+        round_inputs(stack, scratch.wide if is_feed_forward else scratch.attended, count, inner, scratch.wide, operand)
         multiply(board, operand, count, matrices, matrix + 1, scratch.stream, ADD)
     if last_matrix != NO_MATRIX:
         multiply(board, operand, count, matrices, last_matrix, out, REPLACE)
 
 
 @inlined
-def _round(stack: Stack, x: Array, rows: int, inputs: int, spare: Array, operand: Operand) -> None:
+def round_inputs(stack: Stack, x: Array, rows: int, inputs: int, spare: Array, operand: Operand) -> None:
     """`spare` may be x itself."""
     if stack.is_spread:
         spread(x, rows, inputs, spare)
@@ -140,7 +145,7 @@ def _embed(stack: Stack, rows: Array, stream: Array) -> None:
 
 
 @routine
-def _normalise(stack: Stack, join: int, rows: int, stream: Array, out: Array) -> None:
+def normalise(stack: Stack, join: int, rows: int, stream: Array, out: Array) -> None:
     share = np.float32(1 / stack.width)
     for row in range(rows):
         sums = squares = full(0)
@@ -227,7 +232,7 @@ def _prefetch(cache: Array, slots: Array, part: int, parts: int) -> None:
 
 
 @routine
-def _activate(stack: Stack, wide: Array, rows: int, inner: int) -> None:
+def activate(stack: Stack, wide: Array, rows: int, inner: int) -> None:
     for row in range(rows):
         for i in range(0, inner, LANES):
             x = load(wide, row, i)

@@ -36,7 +36,7 @@ class ReaderState:
             summon(board, self._operand, self._matrices)
             run_pass(
                 stack, self._matrices, scratch, self._operand, board, group, scratch.counting, self._cache, self._cache,
-                NO_MATRIX, scratch.wide, NO_MATRIX, scratch.counting, *NO_CHOICE,
+                None, NO_MATRIX, scratch.wide, NO_MATRIX, scratch.counting, *NO_CHOICE,
             )  # fmt: skip
             out[done : done + count] = (scratch.stream if stack.is_post_norm else scratch.wide)[:count, : stack.width]
             done += count

@@ -7,6 +7,7 @@ therefore rotated, and the weights likewise, which leaves their product as it is
 import numpy as np
 
 from wordferry.core.architecture import Architecture
+from wordferry.core.speech import WhisperArchitecture
 from wordferry.simd.arrays import LANES, Array
 from wordferry.simd.compile import routine
 from wordferry.simd.vector import hadamard, load, store
@@ -21,6 +22,7 @@ _ROTATION = (_SIGNS.T * (-1.0) ** np.bitwise_count(_PLACES[:, None] & _PLACES) /
 def is_spread(shape: Architecture) -> bool:
     is_whole = not any(size % _BLOCK for size in (shape.width, shape.feed_forward, shape.heads * shape.head_size))
     has_outliers = not shape.has_encoder if shape.norm_position == "pre" else not shape.decoder_layers
+    has_outliers |= isinstance(shape, WhisperArchitecture)
     return is_whole and shape.head_size % LANES == 0 and has_outliers
 
 

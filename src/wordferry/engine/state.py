@@ -18,6 +18,7 @@ from wordferry.engine.forward import (
     Stack,
     remember,
 )
+from wordferry.engine.frames import Frames
 from wordferry.engine.packing import PackedModel
 from wordferry.engine.sentences import NO_CHOICE, Sentences, checked, describe, groups, new_scratch
 from wordferry.engine.steps import branch, run_pass
@@ -39,6 +40,7 @@ class EngineState:
     _rows: Array
     _slots: Array
     _due: Array  # the rows that have not been through the decoder yet
+    _frames: Frames | None = None
 
     def __init__(self, model: PackedModel) -> None:
         self._model, stack = model, model.decoder
@@ -55,7 +57,7 @@ class EngineState:
 
     def start(self, sources: Sentences, prefix: Sequence[int], threads: int = 1) -> None:
         """Encode the sources, and leave a row for each that has seen the tokens of `prefix`, or its own prompt."""
-        self._helpers, self._due, count = threads - 1, _NO_ROWS, len(sources)
+        self._helpers, count = threads - 1, len(sources)
         self._reserve_rows(count)
         if self._model.encoder:
             starts, self._used, self._longest = self._encode(sources), 0, max(map(len, sources))
@@ -63,9 +65,15 @@ class EngineState:
             self._rows[1, :count, POSITION] = -1
         else:
             self._read([source[:-1] for source in sources])
-        self._step = 0
-        for tokens in [[token] * count for token in prefix] or [[source[-1] for source in sources]]:
-            self.advance(self._scratch.counting[:count], checked(np.array(tokens, np.int32), self._model.decoder))
+        self._begin([[token] * count for token in prefix] or [[source[-1] for source in sources]])
+
+    def _begin(self, steps: Sentences) -> None:
+        """Each step has a token for each row."""
+        self._step, self._due = 0, _NO_ROWS
+        for tokens in steps:
+            self.advance(
+                self._scratch.counting[: len(tokens)], checked(np.array(tokens, np.int32), self._model.decoder)
+            )
 
     def best(self, k: int, is_normalised: bool = True) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         scores, ids = np.empty((self._live, k), np.float32), np.empty((self._live, k), np.int32)
@@ -182,8 +190,8 @@ class EngineState:
         if self._helpers:
             summon(board, operand, matrices)
         run_pass(
-            stack, matrices, self._scratch, operand, board, rows, slots, cache, self._memory, last_matrix, out,
-            model.output_matrix, self._choices, *choice,
+            stack, matrices, self._scratch, operand, board, rows, slots, cache, self._memory, self._frames,
+            last_matrix, out, model.output_matrix, self._choices, *choice,
         )  # fmt: skip
 
     def _reserve_logits(self, rows: int) -> None:

@@ -1,14 +1,12 @@
 """A decoding step: branching rows, the forward pass, and choosing the next tokens."""
 
-import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from wordferry.engine.forward import OWN, OWN_END, POSITION, SOURCE, SOURCE_END, TOKEN, Scratch, Stack, forward
+from wordferry.engine.frames import Frames
 from wordferry.engine.team import multiply
-from wordferry.simd.arrays import LANES, Array
+from wordferry.simd.arrays import Array
 from wordferry.simd.compile import brief_kernel, kernel, routine
 from wordferry.simd.product import REPLACE, Matrices, Operand
-from wordferry.simd.vector import exp, full, lanes_above, load, maximum, only_below, peak, total
+from wordferry.simd.ranking import rank
 
 
 @brief_kernel
@@ -44,6 +42,7 @@ def run_pass(
     slots: Array,
     cache: Array,
     memory: Array,
+    frames: Frames | None,
     last_matrix: int,
     out: Array,
     output_matrix: int,
@@ -54,7 +53,7 @@ def run_pass(
 ) -> None:
     """`forward` and then `_choose`, either of which may have no rows. As one call, a step waits for the GIL once."""
     if len(rows):
-        forward(stack, matrices, scratch, operand, board, rows, slots, cache, memory, last_matrix, out)
+        forward(stack, matrices, scratch, operand, board, rows, slots, cache, memory, frames, last_matrix, out)
     if len(ids):
         _choose(board, operand, matrices, output_matrix, out, tokens, is_normalised, scores, ids)
 
@@ -81,39 +80,4 @@ def _choose(
         end = min(top + len(logits), len(ids))
         part = Operand(operand.values[top:], operand.scales[top:], operand.sums)
         multiply(board, part, end - top, matrices, matrix, logits, REPLACE)
-        _rank(logits, tokens, is_normalised, scores[top:end], ids[top:end])
-
-
-@routine
-def _rank(logits: Array, tokens: Array, is_normalised: bool, scores: Array, ids: Array) -> None:
-    (rows, k), columns = ids.shape, len(tokens)
-    for row in range(rows):
-        best, names = scores[row], ids[row]
-        for place in range(k):
-            best[place], names[place] = -np.inf, 0
-        highest = full(-np.inf)
-        for i in range(0, columns, LANES):
-            highest = maximum(highest, load(logits, row, i))
-        top = floor = peak(highest)
-        for _ in range(min(k, LANES)):  # leaves a floor that at least k logits exceed, and seldom many more
-            highest = only_below(highest, floor)
-            floor = peak(highest)
-        mass = full(0)
-        for i in range(0, columns, LANES):
-            values = load(logits, row, i)
-            if is_normalised:
-                mass += exp(values - top)
-            lanes = lanes_above(values, floor)
-            while lanes:
-                column, place = i + np.int64(trailing_zeros(lanes)), k - 1
-                lanes &= lanes - 1
-                value = logits[row, column]
-                if value > best[place]:
-                    while place and value > best[place - 1]:
-                        best[place], names[place] = best[place - 1], names[place - 1]
-                        place -= 1
-                    best[place], names[place] = value, tokens[column]
-                    floor = max(floor, best[k - 1])
-        normaliser = top + np.log(total(mass)) if is_normalised else top
-        for place in range(k):
-            best[place] -= normaliser
+        rank(logits, tokens, is_normalised, scores[top:end], ids[top:end])

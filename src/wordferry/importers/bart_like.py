@@ -25,29 +25,29 @@ _NORMS = {
 
 
 def bart(checkpoint: Checkpoint) -> Network:
-    shape = _architecture(checkpoint, norm_position="post")
-    return Network(shape, _renames(shape), _defaults(shape), first_position=2)
+    shape = architecture(checkpoint, norm_position="post")
+    return Network(shape, renames(shape), defaults(shape), first_position=2)
 
 
 def marian(checkpoint: Checkpoint) -> Network:
     if not checkpoint.config.get("share_encoder_decoder_embeddings", True):
         raise checkpoint.refusal("share_encoder_decoder_embeddings", False)
-    shape = _architecture(checkpoint, norm_position="post", embedding_norm=False)
+    shape = architecture(checkpoint, norm_position="post", embedding_norm=False)
     angles = np.outer(np.arange(shape.max_length), 10000.0 ** (-np.arange(0, shape.width, 2) / shape.width))
     table = _sinusoids(angles)
     tables = {f"{stack}.embed_positions.weight": table for stack in shape.stacks}
-    return Network(shape, _renames(shape), _defaults(shape) | tables)
+    return Network(shape, renames(shape), defaults(shape) | tables)
 
 
 def m2m_100(checkpoint: Checkpoint) -> Network:
-    shape = _architecture(checkpoint, norm_position="pre")
+    shape = architecture(checkpoint, norm_position="pre")
     first = checkpoint.config.get("pad_token_id", 1) + 1
     angles = np.outer(first + np.arange(shape.max_length), 10000.0 ** -np.linspace(0, 1, shape.width // 2))
     tables: Renames = {f"{stack}.positions": [_sinusoids(angles)] for stack in shape.stacks}
-    return Network(shape, _renames(shape) | tables, _defaults(shape))
+    return Network(shape, renames(shape) | tables, defaults(shape))
 
 
-def _architecture(checkpoint: Checkpoint, **options: Any) -> Architecture:
+def architecture(checkpoint: Checkpoint, **options: Any) -> Architecture:
     config, is_pre = checkpoint.config, options["norm_position"] == "pre"
     for setting in ("attention_heads", "ffn_dim"):
         if config[f"decoder_{setting}"] != config[f"encoder_{setting}"]:
@@ -80,26 +80,26 @@ def _architecture(checkpoint: Checkpoint, **options: Any) -> Architecture:
     )
 
 
-def _renames(shape: Architecture) -> Renames:
-    renames: Renames = {"output_bias": ["final_logits_bias"]}
+def renames(shape: Architecture) -> Renames:
+    found: Renames = {"output_bias": ["final_logits_bias"]}
     for stack, layers in shape.stacks.items():
-        renames[f"{stack}.positions"] = [f"{stack}.embed_positions.weight"]
+        found[f"{stack}.positions"] = [f"{stack}.embed_positions.weight"]
         for layer in range(layers):
             for name in shape.layer_shapes(stack):
                 kind, parts = "bias" if name.endswith("_bias") else "weight", _MATRICES[name.removesuffix("_bias")]
-                renames[f"{stack}.{layer}.{name}"] = [f"{stack}.layers.{layer}.{part}.{kind}" for part in parts]
+                found[f"{stack}.{layer}.{name}"] = [f"{stack}.layers.{layer}.{part}.{kind}" for part in parts]
         for name, kind, unused in (("norm_gains", "weight", 1), ("norm_biases", "bias", 0)):
             norms = [f"{stack}.layers.{layer}.{norm}.{kind}" for layer in range(layers) for norm in _NORMS[stack]]
             if shape.norm_position == "pre":
-                renames[f"{stack}.{name}"] = [*norms, f"{stack}.layer_norm.{kind}"]
+                found[f"{stack}.{name}"] = [*norms, f"{stack}.layer_norm.{kind}"]
             elif shape.embedding_norm:
-                renames[f"{stack}.{name}"] = [f"{stack}.layernorm_embedding.{kind}", *norms]
+                found[f"{stack}.{name}"] = [f"{stack}.layernorm_embedding.{kind}", *norms]
             else:
-                renames[f"{stack}.{name}"] = [np.full((1, shape.width), unused, np.float32), *norms]
-    return renames
+                found[f"{stack}.{name}"] = [np.full((1, shape.width), unused, np.float32), *norms]
+    return found
 
 
-def _defaults(shape: Architecture) -> dict[str, Array]:
+def defaults(shape: Architecture) -> dict[str, Array]:
     return {"final_logits_bias": np.zeros(shape.vocabulary, np.float32)}
 
 

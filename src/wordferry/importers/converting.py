@@ -13,12 +13,26 @@ from wordferry.bundle.writing import write_files
 from wordferry.core.errors import ModelError, OutputError
 from wordferry.core.progress import Progress
 from wordferry.core.schema import first_problem
-from wordferry.importers import bart, bart_like, bert, cache, encoders, gpt2, llama, m2m_100, marian, prompted, t5
+from wordferry.importers import (
+    bart,
+    bart_like,
+    bert,
+    cache,
+    encoders,
+    gpt2,
+    llama,
+    m2m_100,
+    marian,
+    prompted,
+    t5,
+    whisper,
+)
 from wordferry.importers.checkpoint import Checkpoint
 from wordferry.importers.framing import Framing
 from wordferry.importers.generation import read_generation, read_prompting
 from wordferry.importers.network import Network, carry_over
 from wordferry.importers.tensors import open_tensors
+from wordferry.importers.vocabulary import finish, read_description
 from wordferry.simd.arrays import Array
 from wordferry.text.preparation import Steps
 
@@ -46,7 +60,7 @@ _FAMILIES = {
 }
 _SUPPORTED = (
     "Use a Marian (OPUS-MT), T5, BART, M2M-100, NLLB, GPT-2, Llama, Mistral or Qwen2 model that writes text, "
-    "or a BERT, RoBERTa, DistilBERT or MPNet encoder."
+    "a BERT, RoBERTa, DistilBERT or MPNet encoder, or Whisper."
 )
 Parts = tuple[ModelConfig, dict[str, Array], dict[str, str]]  # of a model folder; the last are its tokenizers
 
@@ -54,7 +68,8 @@ Parts = tuple[ModelConfig, dict[str, Array], dict[str, str]]  # of a model folde
 def convert(checkpoint: Checkpoint, place: Path) -> None:
     with _interpreting(checkpoint):
         _check_plain(checkpoint)
-    parts = (_encoder if checkpoint.config.get("model_type") in bert.TYPES else _writer)(checkpoint)
+    kind = checkpoint.config.get("model_type")
+    parts = (_encoder if kind in bert.TYPES else _whisper if kind == "whisper" else _writer)(checkpoint)
     try:
         write_files(place, *parts)
     except OutputError as error:
@@ -82,6 +97,23 @@ def _encoder(checkpoint: Checkpoint) -> Parts:
         run=checkpoint.origin,
     )
     return config, weights, {TOKENIZER: found.vocabulary.json}
+
+
+def _whisper(checkpoint: Checkpoint) -> Parts:
+    with _interpreting(checkpoint):
+        if (classes := checkpoint.config.get("architectures")) != ["WhisperForConditionalGeneration"]:
+            raise checkpoint.refusal("architectures", classes, "Use a Whisper that transcribes.")
+        vocabulary = finish(read_description(checkpoint, "BPE"), checkpoint.config["vocab_size"])
+        generation, hearing, is_output = whisper.rules(checkpoint, vocabulary)
+        network = whisper.network(checkpoint, tensors := open_tensors(checkpoint))
+    Progress().say(f"Converting {checkpoint.name}, the first time only")
+    architecture, weights = carry_over(checkpoint, network, tensors)
+    side = Side(tokenizer_kind="published")
+    config = ModelConfig(
+        task="transcribe", source=side, target=side, model=architecture, generation=generation, hearing=hearing,
+        run=checkpoint.origin,
+    )  # fmt: skip
+    return config, weights | {"is_output": is_output}, {TOKENIZER: vocabulary.json}
 
 
 def _writer(checkpoint: Checkpoint) -> Parts:

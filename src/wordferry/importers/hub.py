@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from huggingface_hub import HfApi, constants, errors
+from huggingface_hub import HfApi, constants, errors, try_to_load_from_cache
 
 from wordferry.core.errors import ModelError
 from wordferry.core.progress import Progress
@@ -25,6 +25,15 @@ def hub_checkpoint(name: str) -> Checkpoint:
     licences = [tag.removeprefix("license:") for tag in found.tags or () if tag.startswith("license:")]
     origin = {"origin": name, "revision": found.sha, "licence": ", ".join(licences) or None}
     return Checkpoint(name, {file.rfilename for file in found.siblings or ()}, fetch, origin)
+
+
+def hub_file(repository: str, file: str, name: str) -> Path:
+    """One file of a collection of models. Once it is there, this needs no network."""
+    if isinstance(found := try_to_load_from_cache(repository, file), str):
+        return Path(found)
+    Progress().say(f"Fetching {Path(file).name}")
+    with _asking(name, f"cannot be fetched from {repository}, which lists the names"):
+        return Path(HfApi().hf_hub_download(repository, file))
 
 
 @contextmanager

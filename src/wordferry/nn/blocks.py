@@ -29,6 +29,7 @@ class Blocks(Reader):
     bigram_table: Tensor
     letters: Tensor
     spelling: Tensor
+    projection: Tensor
 
     def __init__(self, shape: BlockArchitecture, dropout: float = 0.0) -> None:
         super().__init__(shape, dropout)
@@ -41,6 +42,8 @@ class Blocks(Reader):
         nn.init.normal_(self.embedding, std=_DEVIATION)
         if shape.characters:
             nn.init.normal_(self.letters, std=0.5)
+        if shape.step_size:
+            nn.init.normal_(self.projection, std=shape.step_size**-0.5)
         if shape.bigrams:
             nn.init.zeros_(self.bigram_table)
 
@@ -58,9 +61,13 @@ class Blocks(Reader):
 
     def states(self, texts: Sequence[Encoded]) -> tuple[Tensor, Packed]:
         batch = Packed([text.ids for text in texts], self.embedding.device)
-        x = self.embedding.index_select(0, batch.ids)
+        if self.shape.step_size:
+            steps = torch.from_numpy(np.concatenate([text.sound for text in texts], dtype=np.float32))
+            x = functional.pad(steps.to(batch.ids.device) @ self.projection.T, (0, 0, 0, batch.rows - batch.tokens))
+        else:
+            x = self.embedding.index_select(0, batch.ids)
         if self.shape.bigrams:
-            following = _shifted(batch.ids[:, None], batch, 1)[:, 0]
+            following = shifted(batch.ids[:, None], batch, 1)[:, 0]
             x = x + self.bigram_table.index_select(0, (batch.ids * 1_000_003 + following) % self.shape.bigrams)
         if self.shape.characters:
             spelt = self._spelt([word for text in texts for word in text.words])
@@ -99,7 +106,7 @@ class Blocks(Reader):
     def _mix(self, block: Block, weights: Any, x: Tensor, batch: Packed) -> Tensor:
         def convolved(name: str, x: Tensor) -> Tensor:
             window = weights[name].shape[1] // x.shape[1]
-            rows = torch.cat([_shifted(x, batch, i - (window - 1) // 2) for i in range(window)], dim=1)
+            rows = torch.cat([shifted(x, batch, i - (window - 1) // 2) for i in range(window)], dim=1)
             return ops.linear(rows, weights[name], weights[f"{name}_bias"], self.in_int8)
 
         read = x if block.kind == "conv" else functional.rms_norm(x, x.shape[1:], eps=1e-6)
@@ -119,7 +126,7 @@ def _initial(block: Block, name: str, shape: tuple[int, ...]) -> Tensor:
     return torch.randn(shape) * shape[1] ** -0.5
 
 
-def _shifted(x: Tensor, batch: Packed, offset: int) -> Tensor:
+def shifted(x: Tensor, batch: Packed, offset: int) -> Tensor:
     """For each row, that of the token so many places on; or zeros, beyond its text."""
     if not offset:
         return x

@@ -8,12 +8,16 @@ from wordferry.nn.network import Network
 from wordferry.nn.reader import Encoder
 from wordferry.nn.recurrent import Recurrent
 from wordferry.nn.transformer import Transformer
+from wordferry.nn.voice import VoiceNetwork
+from wordferry.nn.whisper import Whisper
 
 _NETWORKS: dict[str, Callable[..., Network]] = {
     "transformer": Transformer,
     "rnn": Recurrent,
     "encoder": Encoder,
     "blocks": Blocks,
+    "whisper": Whisper,
+    "voice": VoiceNetwork,
 }
 
 

@@ -13,12 +13,10 @@ from torch import Tensor
 
 from wordferry.nn.threads import as_array, parallel_kernel
 from wordferry.simd.arrays import LANES, Array, round_up
-from wordferry.simd.product import BIASES, REPLACE, SCALES, Matrices, Operand, multiply_part, quantise
-from wordferry.simd.tiles import COLUMNS, GROUP, GROUP_NORM, ROWS, ZERO_POINT
-from wordferry.simd.vector import dither, fma, full, load, magnitude, maximum, nearest, root, store, store_interleaved
+from wordferry.simd.product import REPLACE, Matrices, Operand, multiply_part, pack_columns, quantise
+from wordferry.simd.tiles import COLUMNS, ROWS, ZERO_POINT
 
 _BLOCK = 48  # rows that are quantised at a time, and stay in the core's own cache
-_STRIP = 128  # columns that are packed at a time, for the same reason
 _OPERAND = torch.uint8 if ZERO_POINT else torch.int8
 
 
@@ -85,36 +83,8 @@ def _transpose(first: int, last: int, x: Array, out: Array) -> None:
 def _pack_columns(
     first: int, last: int, x: Array, seed: int, places: Array, packed: Array, offsets: Array, terms: Array
 ) -> None:
-    """Make each column of (inputs, outputs) an output of the one matrix of `Matrices`. The range counts panels."""
-    inputs = places[0, 2]
-    for left in range(first * COLUMNS, last * COLUMNS, _STRIP):
-        right = min(left + _STRIP, last * COLUMNS)
-        for i in range(left, right, LANES):
-            store(terms, SCALES, i, full(1e-30))
-            store(terms, BIASES, i, full(0))
-        for group in range(0, inputs, GROUP):
-            for first_pair in range(group, group + 4, 2):
-                for i in range(left, right, LANES):
-                    largest, squares = load(terms, SCALES, i), full(1e-36)
-                    for row in range(first_pair, min(group + GROUP, inputs), 4):
-                        a, b = load(x, row, i), load(x, row + 1, i)
-                        largest = maximum(maximum(largest, magnitude(a + b)), maximum(magnitude(a), magnitude(b)))
-                        squares = fma(a, a, fma(b, b, squares))
-                    store(terms, SCALES, i, maximum(largest, root(squares) * (126 / GROUP_NORM)))
-        for i in range(left, right, LANES):  # until the end, SCALES hold their inverses, and BIASES the columns' sums
-            store(terms, SCALES, i, full(126) / load(terms, SCALES, i))  # rounding may add 2 to a pair
-        for row in range(0, inputs, 4):
-            for i in range(left, right, LANES):
-                step = load(terms, SCALES, i)
-                a = nearest(fma(load(x, row, i), step, dither(seed, row, i)))
-                b = nearest(fma(load(x, row + 1, i), step, dither(seed, row + 1, i)))
-                c = nearest(fma(load(x, row + 2, i), step, dither(seed, row + 2, i)))
-                d = nearest(fma(load(x, row + 3, i), step, dither(seed, row + 3, i)))
-                store_interleaved(packed, i // COLUMNS * (inputs // 4) + row // 4, i % COLUMNS * 4, a, b, c, d)
-                store(terms, BIASES, i, load(terms, BIASES, i) + (a + b) + (c + d))
-        for i in range(left, right):
-            offsets[0, i] = -ZERO_POINT * np.int64(terms[BIASES, i])
-            terms[SCALES, i], terms[BIASES, i] = 1 / terms[SCALES, i], 0
+    """The range counts panels."""
+    pack_columns(x, Matrices(places, packed, offsets, terms), first, last, seed)
 
 
 @parallel_kernel

@@ -58,6 +58,9 @@ class Network(nn.Module):
         """The final state, (target.rows, width), after each token of `target`. Only an encoder has a `source`."""
         raise NotImplementedError
 
+    def packed(self, sources: Sentences) -> Packed:
+        return Packed(sources, self.embedding.device)
+
     def start(self, source: Packed) -> Decoder:
         """Without an encoder, the decoder reads all of each source but its last token."""
         raise NotImplementedError
@@ -70,7 +73,7 @@ class Network(nn.Module):
         Without an encoder, a source and its inputs are read as one text. `dropout` blanks so many of the inputs.
         """
         device = self.embedding.device
-        source, target = Packed(sources, device), Packed(inputs, device)
+        source, target = self.packed(sources), Packed(inputs, device)
         whole = (
             target
             if self.shape.has_encoder

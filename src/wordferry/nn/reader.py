@@ -46,8 +46,8 @@ class Reader(Network):
             states, batch = self.states(texts)
             x = states[: batch.tokens].float()
         elif self.shape.twin:
-            firsts = [Encoded(ids[:second], 0, words[:second]) for ids, second, words in texts]
-            seconds = [Encoded(ids[second:], 0, words[second:]) for ids, second, words in texts]
+            firsts = [Encoded(ids[:second], 0, words[:second]) for ids, second, words, _ in texts]
+            seconds = [Encoded(ids[second:], 0, words[second:]) for ids, second, words, _ in texts]
             x = compared(*self.vectors(firsts + seconds).chunk(2))
         else:
             x = self.vectors(texts)

@@ -5,17 +5,31 @@ rows beside it.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordferry.simd.arrays import CACHE_LINE, LANES, Array, aligned, round_up
-from wordferry.simd.compile import routine
+from wordferry.simd.compile import inlined, routine
 from wordferry.simd.narrow import MOST_INPUTS, find_starts, narrow_tile, new_starts
 from wordferry.simd.tiles import COLUMNS, GROUP, GROUP_NORM, ROWS, ZERO_POINT, tile
-from wordferry.simd.vector import dither, fma, full, load, magnitude, maximum, pair_totals, peak, root, store
+from wordferry.simd.vector import (
+    dither,
+    fma,
+    full,
+    load,
+    magnitude,
+    maximum,
+    nearest,
+    pair_totals,
+    peak,
+    root,
+    store,
+    store_interleaved,
+)
 
 SCALES, BIASES = range(2)
+_STRIP = 128  # columns that `pack_columns` takes at a time, so that they stay in the cache
 # What a product does with its output. For plain ints, Numba would compile the callee once for each.
 REPLACE, RECTIFY, ADD = np.arange(3, dtype=np.int64)
 
@@ -82,6 +96,45 @@ def pack(matrices: Matrices, matrix: int, quantised: tuple[Array, Array], bias: 
     panels = matrices.packed[line:][: outputs // COLUMNS * inputs // 4].view(np.int32).reshape(-1, inputs // 4, COLUMNS)
     panel, place = np.divmod(np.arange(first, first + len(values)), COLUMNS)
     panels[panel, :, place] = padded.view(np.int32)
+
+
+@inlined
+def _noise(seed: int | None, row: int, column: int) -> Any:
+    return full(0) if seed is None else dither(seed, row, column)
+
+
+@routine
+def pack_columns(x: Array, matrices: Matrices, first: int, last: int, seed: int | None) -> None:
+    """Make each column of (inputs, outputs) an output of the one matrix, for these panels. `quantise` has `seed`."""
+    inputs, packed, offsets, terms = matrices.places[0, 2], matrices.packed, matrices.offsets, matrices.terms
+    for left in range(first * COLUMNS, last * COLUMNS, _STRIP):
+        right = min(left + _STRIP, last * COLUMNS)
+        for i in range(left, right, LANES):
+            store(terms, SCALES, i, full(1e-30))
+            store(terms, BIASES, i, full(0))
+        for group in range(0, inputs, GROUP):
+            for first_pair in range(group, group + 4, 2):
+                for i in range(left, right, LANES):
+                    largest, squares = load(terms, SCALES, i), full(1e-36)
+                    for row in range(first_pair, min(group + GROUP, inputs), 4):
+                        a, b = load(x, row, i), load(x, row + 1, i)
+                        largest = maximum(maximum(largest, magnitude(a + b)), maximum(magnitude(a), magnitude(b)))
+                        squares = fma(a, a, fma(b, b, squares))
+                    store(terms, SCALES, i, maximum(largest, root(squares) * (126 / GROUP_NORM)))
+        for i in range(left, right, LANES):  # until the end, SCALES hold their inverses, and BIASES the columns' sums
+            store(terms, SCALES, i, full(126) / load(terms, SCALES, i))  # rounding may add 2 to a pair
+        for row in range(0, inputs, 4):
+            for i in range(left, right, LANES):
+                step = load(terms, SCALES, i)
+                a = nearest(fma(load(x, row, i), step, _noise(seed, row, i)))
+                b = nearest(fma(load(x, row + 1, i), step, _noise(seed, row + 1, i)))
+                c = nearest(fma(load(x, row + 2, i), step, _noise(seed, row + 2, i)))
+                d = nearest(fma(load(x, row + 3, i), step, _noise(seed, row + 3, i)))
+                store_interleaved(packed, i // COLUMNS * (inputs // 4) + row // 4, i % COLUMNS * 4, a, b, c, d)
+                store(terms, BIASES, i, load(terms, BIASES, i) + (a + b) + (c + d))
+        for i in range(left, right):
+            offsets[0, i] = -ZERO_POINT * np.int64(terms[BIASES, i])
+            terms[SCALES, i], terms[BIASES, i] = 1 / terms[SCALES, i], 0
 
 
 @routine

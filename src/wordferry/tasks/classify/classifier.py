@@ -1,6 +1,7 @@
 """A classifier: one model or several, whose probabilities are averaged."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ class Classifier:
         """The `Label` of a text, or of a pair of texts as a tuple; or a list with the result for each of several.
 
         With `top`, a result is a list of so many labels, the likeliest first. So it is for a model of several labels,
-        with those over one half. An empty text gives None, or an empty list.
+        with those over one half. An empty text gives None, or an empty list. A model of sound takes paths.
         """
         if top is not None and top < 1:
             raise SettingsError(f"--top must be at least 1, not {top}.")
@@ -70,6 +71,8 @@ class Classifier:
         """The words that decided the likeliest label, each with how far its log-odds fall without that word."""
         from wordferry.text.words import WORD, main_text
 
+        if self.config.hearing:
+            raise SettingsError("--explain names words, and this model classifies sound. Leave it out.")
         whole = self._joined(text, 1)
         whole = main_text(whole) if self.config.source.preparation.html else whole
         words = list(dict.fromkeys(word.lower() for word in WORD.findall(whole.replace(APART, " "))))[:_EXPLAINED]
@@ -90,6 +93,7 @@ class Classifier:
 
     def _joined(self, text: Text, number: int) -> str:
         parts = list(text) if isinstance(text, tuple | list) and len(text) == 2 else [text]
+        parts = [str(part) if isinstance(part, Path) and self.config.hearing else part for part in parts]
         check_strings(parts, number)
         if self._takes_pairs not in (None, len(parts) == 2) and joined(*parts):
             wanted = "pairs of texts: a tuple, or a tab between them" if self._takes_pairs else "single texts"

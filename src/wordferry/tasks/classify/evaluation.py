@@ -66,6 +66,10 @@ def read_test(model: Classifier, files: Sequence[str | Path], columns: str | Non
         raise InputError(
             f"{files[0]}: the model classifies {'pairs of' if rules.takes_pairs else 'single'} texts. Check --columns."
         )
+    if read.are_sounds != bool(model.config.hearing):
+        raise InputError(
+            f"{files[0]}: the model classifies {'recordings' if model.config.hearing else 'texts'}. Check the file."
+        )
     if not (corpus := read.with_pairs(pair for pair in read.pairs if all(pair))).pairs:
         raise InputError(f"{files[0]}: has no text with a label. Check the file, and --columns.")
     if skipped := len(read.pairs) - len(corpus.pairs):

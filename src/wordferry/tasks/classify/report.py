@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from wordferry.audio.reading import read_sound
 from wordferry.core.errors import WordferryWarning
+from wordferry.core.hearing import SPEECH_RATE
 from wordferry.core.progress import counted
 from wordferry.core.reading import APART
 from wordferry.corpus import Pair
@@ -19,6 +21,7 @@ from wordferry.tasks.classify.labels import Labelled
 from wordferry.tasks.learning.report import Sample
 from wordferry.tasks.report.page import Section
 from wordferry.tasks.report.runs import Entry, charts, table
+from wordferry.tasks.report.sounds import SHOWN_SECONDS, pictures
 from wordferry.tasks.report.understanding import Given, label_table, score_table
 
 _MOST_LABELS, _EXPLAINED, _LONGEST = 30, 5, 400
@@ -36,7 +39,10 @@ def sections(entries: Sequence[Entry], given: Given) -> Iterator[Section]:
         yield f"Labels: {entry.name}", label_table(scores.labels)
         if scores.confusion:
             yield f"Confusion matrix: {entry.name}", _confusion(scores)
-        yield f"The words that decided: {entry.name}", _explained(entry, test, samples)
+        if test.are_sounds:
+            yield f"Some recordings: {entry.name}", _drawn(samples)
+        else:
+            yield f"The words that decided: {entry.name}", _explained(entry, test, samples)
     if not given.train:
         yield "Accuracy by training size", element("p", "Add --train CORPUS to train each model again on parts of it.")
         return
@@ -54,6 +60,13 @@ def _confusion(scores: LabelScores) -> object:
         return element("div", count or "·", style=f"background:{colour};text-align:end;padding:0 .4em")
 
     return table(["Right ↓ Chosen →", *labels], [[right, *(cell(right, x) for x in labels)] for right in labels])
+
+
+def _drawn(samples: Sequence[Sample]) -> Iterator[object]:
+    """Errors first."""
+    for path, chosen, right in sorted(samples, key=lambda x: x.translation == x.reference)[:_EXPLAINED]:
+        yield element("h3", f"{Path(path).name}: {right}, heard as {chosen}")
+        yield pictures(read_sound(path, SPEECH_RATE, SHOWN_SECONDS), SPEECH_RATE)
 
 
 def _explained(entry: Entry, test: Labelled, samples: Sequence[Sample]) -> object:
@@ -74,7 +87,8 @@ def _explained(entry: Entry, test: Labelled, samples: Sequence[Sample]) -> objec
 def _by_size(entry: Entry, test: Labelled, whole: LabelScores, given: Given) -> Series:
     """Each part gets its share of the time that the model took."""
     train, config, points = read_test(entry.model, given.train, given.columns, given.encoding), entry.model.config, []
-    pairs = random.Random(0).sample(list(train.pairs), len(train.pairs))
+    pairs = [(str(Path(x).absolute()) if train.are_sounds else x, side) for x, side in train.pairs]
+    random.Random(0).shuffle(pairs)
     options: dict[str, Any] = {"source": config.source.language, "settings": {"multi_label": train.is_multi_label}}
     if config.is_published:
         options["from_model"] = config.run.get("tuned_from") or config.run.get("origin")

@@ -24,11 +24,13 @@ from wordferry.tasks.learning.task import Codecs
 from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.planning import choose_settings
 from wordferry.tasks.understanding.preparing import WORDS, new_config, with_network
+from wordferry.tasks.understanding.sounds import for_sound, has_sounds
 from wordferry.tasks.understanding.task import Item, ReaderTask, with_head
 
 MOST_LABELS = 2000
 _MOST_HELD = 3000  # of the examples of --valid
 _HELD_OUT_SHARE, _EPOCHS = 0.1, 8
+_SOUND_BLOCKS, _SOUND_EPOCHS = "conv:128:5 halve residual halve residual", 60
 
 
 class Classification(ReaderTask):
@@ -38,6 +40,10 @@ class Classification(ReaderTask):
     def settings(
         self, given: Mapping[str, Any], base: ModelFolder | None, corpora: Sequence[Corpus], effort: Effort
     ) -> Settings:
+        if is_sound := has_sounds(corpora):
+            if base or given.get("model.network", "blocks") != "blocks" or given.get("training.ensemble") == "best":
+                raise SettingsError("Sound is classified by a new network of blocks. Leave out --from, or that recipe.")
+            given = for_sound(given, _SOUND_BLOCKS)
         is_open = not (base or any(key.startswith("model.") for key in given) or "text.units" in given)
         kind = given.get("training.ensemble", "best" if is_open else "none")
         if kind in ("best", "random") and base:
@@ -53,7 +59,9 @@ class Classification(ReaderTask):
         is_twin = given["model.network"] == "blocks" and any(getattr(x, "are_pairs", False) for x in corpora)
         head = {"pooling": "max" if given["model.network"] == "blocks" else "mean", "twin": is_twin}
         given = with_head(given, base, "classify", **head, hidden="relu" if is_twin else "none")
-        settings = choose_settings(given, base.config if base else None, corpora, effort, _EPOCHS)
+        settings = choose_settings(
+            given, base.config if base else None, corpora, effort, _SOUND_EPOCHS if is_sound else _EPOCHS
+        )
         if (pooling := getattr(settings.model, "pooling", "")) == "none" or (
             corpora and not is_twin and given["model.twin"] not in (False, "false")
         ):
@@ -64,8 +72,10 @@ class Classification(ReaderTask):
 
     def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
         texts, held = read_given(request, settings, read_labelled)
-        if held and held.are_pairs != texts.are_pairs:
-            raise InputError("Only one of the corpus and --valid has pairs of texts. Give files of one kind.")
+        if held and (held.are_pairs, held.are_sounds) != (texts.are_pairs, texts.are_sounds):
+            raise InputError(
+                "Only one of the corpus and --valid has pairs of texts, or recordings. Give files of one kind."
+            )
         is_multi_label = has_several(texts) if settings.data.multi_label is None else settings.data.multi_label
         corpus = labelled(texts, is_multi_label, request.base.config.reading.labels if request.base else ())
         valid = labelled(held, is_multi_label, list(corpus.counts())) if held else None

@@ -19,7 +19,8 @@ def design(job: Job, effort: planner.Effort, row_multiple: int) -> Start:
     else:
         (config, files, weights), facts = job.learner.describe(job, settings), {}
         is_short = settings.text.units == "bpe" and config.target_size < settings.model.vocabulary
-        say(f"Vocabulary: {config.vocabulary_summary}{', all that the corpus fills' * is_short}.")
+        if not config.hearing:
+            say(f"Vocabulary: {config.vocabulary_summary}{', all that the corpus fills' * is_short}.")
 
     batch = settings.training.batch_tokens // row_multiple * row_multiple
     settings = settings.model_copy(update={"training": settings.training.model_copy(update={"batch_tokens": batch})})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordferry.core.errors import SettingsError
 from wordferry.core.extras import needs
-from wordferry.core.networks import SILENT
+from wordferry.core.networks import NETWORKS
 from wordferry.core.settings import READING_ONLY, Settings
 from wordferry.core.tasks import check_task
 from wordferry.tasks.learning import planner
@@ -78,10 +78,8 @@ class LoopTask(Task):
     ) -> Settings:
         has_encoder = base.config.model.has_encoder if base else given.get("model.encoder_layers") != 0
         corpus = sum(planner.corpus_tokens(corpus.pairs, has_encoder) for corpus in corpora) or 1
-        if (network := str(given.get("model.network"))) in SILENT:
-            raise SettingsError(
-                f"model.network = {network} writes no text. Choose transformer or rnn, or another --task."
-            )
+        if (network := str(given.get("model.network"))) in set(NETWORKS) - {"transformer", "rnn"}:
+            raise SettingsError(f"model.network = {network} serves another --task. Choose transformer or rnn.")
         if base:
             settings = tuning_settings(base, inherited(base.config, given), corpus, effort)
         else:

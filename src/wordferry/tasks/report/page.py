@@ -12,7 +12,7 @@ from wordferry.text.languages import same_language
 
 _HEAD = Markup("""
 <meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <style>
 body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff;
        max-width: 1080px; margin: auto; padding: 1em }

@@ -18,6 +18,7 @@ from wordferry.simd.arrays import Array
 from wordferry.subword import Codec
 from wordferry.subword.library import LibraryTokenizer
 from wordferry.subword.terms import Terms
+from wordferry.tasks.understanding.sounds import heard_in
 from wordferry.text.preparation import Preparation
 
 Sentences = Sequence[Sequence[str]]
@@ -37,11 +38,17 @@ class Framer:
         self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
         self._spells = bool(getattr(config.model, "characters", 0))
         self._spell = str if config.task == "tag" else self._prepare  # as in training
+        self._hearing = None if config.task == "speak" else config.hearing
         self._room = self._longest - len(self._rules.opening + self._rules.closing)
         self._pieces = lru_cache(200_000)(self._pieces_anew)
 
     def texts(self, texts: Sequence[str], warn: bool = True) -> list[Encoded]:
-        """Each is a text, or two with APART between them. What the model has no room for is cut from the longer."""
+        """Each is a text, two with APART between them, or the path of a recording.
+
+        What the model has no room for is cut, from the longer of two.
+        """
+        if self._hearing:
+            return self._warned([heard_in(path, self._hearing, self._longest) for path in texts], warn)
         parts = [[self._prepare(part) for part in text.split(APART)] for text in texts]
         flat = [part[: _CHARACTERS_A_TOKEN * self._longest] for part in chain.from_iterable(parts)]
         is_published = isinstance(tokenizer := self._tokenizer, LibraryTokenizer) and len(flat) > 1
@@ -63,6 +70,12 @@ class Framer:
             message = f"The model read only the first {self._longest} tokens of {counted(cut, 'long text')}."
             warnings.warn(f"{message} Split such a text to have all of it count.", WordferryWarning, stacklevel=4)
         return framed
+
+    def _warned(self, sounds: list[Encoded], warn: bool) -> list[Encoded]:
+        if warn and (cut := sum(len(sound.ids) == self._longest for sound in sounds)):
+            message = f"The model heard only the first {self._longest} steps of {counted(cut, 'long recording')}."
+            warnings.warn(f"{message} Cut such a one to have all of it count.", WordferryWarning, stacklevel=5)
+        return sounds
 
     def windows(self, sentences: Sentences) -> Iterator[Window]:
         """Together they answer for every word once, in order. Those of a sentence that is too long overlap."""

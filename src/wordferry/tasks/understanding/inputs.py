@@ -29,7 +29,7 @@ def for_each(text: str | Iterable[str], run: Callable[[list[str]], Iterable[T]])
 
 def trainable(folder: ModelFolder, task: str) -> ModelConfig:
     """Any network that reads can be fine-tuned for any of their tasks."""
-    if not isinstance(folder.config.model, Headed) or folder.config.reading.members > 1:
+    if folder.config.hearing or not isinstance(folder.config.model, Headed) or folder.config.reading.members > 1:
         raise SettingsError(f"--from: that model cannot be fine-tuned to {task}. Name an encoder, or leave --from out.")
     return folder.config
 

@@ -13,6 +13,7 @@ from wordferry.nn.reader import Encoder, Reader
 from wordferry.simd.arrays import Array
 from wordferry.tasks.learning.plan import Plan
 from wordferry.tasks.learning.report import Score
+from wordferry.tasks.understanding.sounds import masked
 from wordferry.tasks.understanding.task import Item
 
 
@@ -39,8 +40,10 @@ class ReaderObjective(ABC):
         return self.mean_loss([self.items[i] for i in examples[own]], random) * float(units / tokens)
 
     def noisy(self, texts: Sequence[Encoded], random: np.random.Generator) -> Sequence[Encoded]:
-        """With `token_dropout` of the ids unknown. Their spelling stays, as does that of a new word."""
-        if not (rate := self.settings.token_dropout):
+        """With `token_dropout` of the ids unknown, but not their spelling; or for sound, with `masking`."""
+        if (hearing := self._ready.config.hearing) and (share := self.settings.masking):
+            return [masked(text, hearing.stack, share, random) for text in texts]
+        if hearing or not (rate := self.settings.token_dropout):
             return texts
         return [x._replace(ids=np.where(random.random(len(x.ids)) < rate, UNKNOWN, x.ids).tolist()) for x in texts]
 

@@ -6,11 +6,13 @@ from typing import Any
 
 from wordferry.bundle.config import ModelConfig
 from wordferry.core.errors import SettingsError
+from wordferry.core.hearing import FRAMES_A_SECOND
 from wordferry.core.readers import Headed
 from wordferry.core.settings import Settings, settings_from
 from wordferry.corpus import Corpus
 from wordferry.tasks.learning.planner import Effort, within
 from wordferry.tasks.understanding.preparing import WORDS
+from wordferry.tasks.understanding.sounds import LONGEST, has_sounds, usual_sound
 
 HEAD = "pooling", "hidden", "twin", "crf"
 _BYTES_PER_TOKEN = {"word": 5.3, "char": 1.0}
@@ -41,6 +43,8 @@ def choose_settings(
         raise SettingsError("Setting model.characters spells whole words, so leave text.units word.")
     if chosen.training.frozen_layers >= (chosen.model.encoder_layers if is_published else 1):
         raise SettingsError("Setting training.frozen_layers must leave a layer of a published encoder to train.")
+    if chosen.flat().get("model.step_size") and corpora and not has_sounds(corpora):
+        raise SettingsError("Setting model.step_size serves sound. Leave it out.")
     count, corpus = _size(corpora, chosen)
     length = corpus / count
     batch = within(16 * length, 384, 768) if is_published else within(40 * length, 512, 4096)
@@ -77,6 +81,9 @@ def _fresh(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _size(corpora: Sequence[Corpus], settings: Settings) -> tuple[int, float]:
     """How many texts there are, and about how many tokens of them the network reads. A tagger's lines are its texts."""
+    if has_sounds(corpora):
+        steps = min(usual_sound(corpora[0])[1], LONGEST) * FRAMES_A_SECOND / settings.sound.stack + 1
+        return len(corpora[0].pairs), steps * len(corpora[0].pairs)
     pairs, model = corpora[0].pairs if corpora else [("", "")], settings.model
     some = [text for text, _ in pairs[:: len(pairs) // 1000 + 1]]
     texts = [line for text in some for line in text.split("\n")] if getattr(model, "pooling", "") == "none" else some

@@ -14,6 +14,7 @@ from wordferry.subword.terms import CONTROLS, Terms, frequent
 from wordferry.subword.tokenizer import Tokenizer
 from wordferry.subword.vocabulary import RESERVED, learn_tokenizer
 from wordferry.tasks.learning.job import Job
+from wordferry.tasks.understanding.sounds import has_sounds, hearing_for
 from wordferry.text.languages import base_language
 from wordferry.text.preparation import Preparation, Steps
 from wordferry.text.words import stop_words
@@ -46,6 +47,7 @@ def new_config(job: Job, settings: Settings, terms: int | None = None, **rules: 
         target=side,
         model=settings.model.model_copy(update=sizes),
         reading=Reading(**rules),
+        hearing=hearing_for(job.train[0], settings) if has_sounds(job.train) else None,
         **settings.model_dump(include={"data", "text", "training"}),
     )
 

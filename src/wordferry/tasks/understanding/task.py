@@ -9,6 +9,7 @@ import numpy as np
 from wordferry.bundle.checkpoint import Start
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
+from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
 from wordferry.core.readers import Encoded, Headed
 from wordferry.core.reading import APART, Reading
@@ -26,6 +27,7 @@ from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.inputs import blocks
 from wordferry.tasks.understanding.planning import HEAD
 from wordferry.tasks.understanding.preparing import learn_vocabulary, new_config, preparation, with_vocabulary
+from wordferry.tasks.understanding.sounds import LONGEST, has_sounds
 
 _VOCABULARY_TEXTS = 200_000
 _REACH = 3  # times the tokens that the planner expects to train on
@@ -54,7 +56,7 @@ class ReaderTask(LoopTask):
     def items(self, job: Job, config: ModelConfig, framer: Framer, pairs: Sequence[Pair]) -> Iterable[Item]: ...
 
     def vocabulary_texts(self, job: Job, pairs: Sequence[Pair]) -> Iterable[str]:
-        return (part for text, _ in pairs for part in text.split(APART))
+        return () if has_sounds(job.train) else (part for text, _ in pairs for part in text.split(APART))
 
     def describe(self, job: Job, settings: Settings) -> Blueprint:
         config = new_config(job, settings, opening=(START,), middle=(END,), closing=(END,), **self.rules(job, settings))
@@ -91,11 +93,14 @@ class ReaderTask(LoopTask):
             return (item for block in blocks(pairs) for item in self.items(job, config, framer, block))
 
         probe = sample(pairs := job.train[0].pairs, 100, seed)
-        size = sum(item.size for item in items(probe)) / len(probe)
-        if tokens and len(pairs) > (most := max(int(_REACH * tokens / size), 10_000)):
+        if not (size := sum(item.size for item in items(probe)) / len(probe)):
+            raise InputError(f"{job.request.corpus[0]}: its recordings are over {LONGEST} seconds long. Cut them up.")
+        if tokens and len(pairs) > (most := max(int(_REACH * tokens / size), min(10_000, int(1e6 / size)), 100)):
             say(f"Drew {counted(most, self.noun)} at random: the time is too short for more.")
             pairs = sample(pairs, most, seed)
         train = list(items(pairs))
+        if config.hearing and len(train) < len(pairs):
+            say(f"Skipped {counted(len(pairs) - len(train), self.noun)} of over {LONGEST} seconds.")
         if cut := sum(len(text.ids) == config.model.max_length for item in train for text in item.texts):
             say(f"{counted(cut, 'text')} fill the {config.model.max_length} tokens of model.max_length.")
 

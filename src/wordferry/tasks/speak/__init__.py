@@ -1,0 +1,1 @@
+"""From a text to speech: by a Piper voice, or by a small one that was trained here."""

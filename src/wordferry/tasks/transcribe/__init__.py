@@ -1,0 +1,1 @@
+"""From a recording to its words: by Whisper, or by a network that was trained with CTC."""

@@ -1,0 +1,118 @@
+"""Transcribe with Whisper, a window of speech at a time. No window sees the text before it, so no error spreads."""
+
+import warnings
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordferry.audio.features import whisper_features
+from wordferry.audio.reading import Recording, stream_sound
+from wordferry.audio.speech import SpeechWindows, Window
+from wordferry.backends import Backend
+from wordferry.backends.batches import PACE
+from wordferry.bundle.config import ModelConfig
+from wordferry.core.errors import SettingsError, WordferryWarning
+from wordferry.core.hearing import FRAMES_A_SECOND, SPEECH_RATE
+from wordferry.core.progress import clock
+from wordferry.decoding.search import Hypothesis, Options, Task, search
+from wordferry.decoding.timestamps import Timed
+from wordferry.simd.arrays import Array
+from wordferry.subword import Codec
+from wordferry.tasks.transcribe.transcript import Segment
+from wordferry.tasks.translate.languages import choose
+
+_TIMES_A_SECOND = 50
+_TOKENS_A_SECOND, _USUAL_TOKENS = 30, 7  # the most, as in Devanagari; and about the most in Latin letters
+# Radford et al. (2022) have these limits: for the probability of no speech, the mean log-probability, and compression.
+_NO_SPEECH, _UNSURE, _REPETITIVE = 0.6, -1.0, 2.4
+_SURE_LANGUAGE = 0.5
+_LEFT_OUT = 0.5  # seconds of speech after the last segment, which get a window of their own
+
+
+class _Heard(NamedTuple):
+    best: Hypothesis
+    language: str | None
+    is_sure: bool  # of the language
+    no_speech: float
+
+
+class WhisperListener:
+    def __init__(self, config: ModelConfig, tokenizer: Codec, backend: Backend) -> None:
+        assert config.hearing
+        self._rules, self._hearing, self._frames = config.generation, config.hearing, 2 * config.model.max_length
+        self._tokenizer, self._backend = tokenizer, backend
+
+    def segments(self, recording: Recording, language: str | None, beam: int | None, lm: Any) -> Iterator[Segment]:
+        if lm:
+            raise SettingsError("--lm serves a model that was trained with CTC. Whisper has its own, so leave it out.")
+        language = language and choose("source", language, self._rules.sources or ["en"])
+        windows, said = SpeechWindows(stream_sound(recording, SPEECH_RATE), self._frames / FRAMES_A_SECOND), 0.0
+        for window in windows:
+            with PACE.get().turn():
+                heard = self._hear(window, language, beam or self._rules.beam)
+            if heard.no_speech > _NO_SPEECH and heard.best.score < _UNSURE:
+                continue
+            language, parts = heard.language if heard.is_sure else None, self._parts(heard.best, window)
+            if parts and (last := parts[-1][1]) >= 1 and window.speech_within(last + 0.5, window.seconds) > _LEFT_OUT:
+                windows.take_only(last)
+            for start, end, text in parts:
+                if window.speech_within(start, end):
+                    start = max(window.start + start, said)
+                    yield Segment(start, said := max(window.start + end, start), text, heard.language)
+
+    def _hear(self, window: Window, language: str | None, beam: int) -> _Heard:
+        features = whisper_features(window.samples, self._hearing.bands, self._frames)
+        heard = self._search(features, window.seconds, language, beam)
+        text = self._text(heard.best.tokens).encode()
+        is_hurried = len(heard.best.tokens) > _USUAL_TOKENS * window.speech_within(0, window.seconds)
+        if not (is_hurried and len(text) > _REPETITIVE * len(zlib.compress(text))):
+            return heard
+        message = f"The transcript began to repeat itself after {clock(window.start)}, and may be wrong there."
+        warnings.warn(message, WordferryWarning, stacklevel=4)
+        return self._search(features, window.seconds, language, beam, no_repeat=4)
+
+    def _search(self, features: Any, seconds: float, language: str | None, beam: int, no_repeat: int = 0) -> _Heard:
+        rules, is_sure = self._rules.model_copy(update={"no_repeat": no_repeat}), True
+        state: Any
+        with self._backend.decoding([features], [rules.start_token], is_alone=True) as state:
+            logits, tokens = state.scores()
+            no_speech = float(_softmax(logits[0])[tokens.searchsorted(self._hearing.no_speech)])
+            if rules.sources and not language:
+                chances = _softmax(logits[0, tokens.searchsorted([tag.target[0] for tag in rules.sources.values()])])
+                language, is_sure = list(rules.sources)[chances.argmax()], chances.max() > _SURE_LANGUAGE
+            prefix = (*rules.sources[language].target, *rules.always.target) if language in rules.sources else ()
+            for token in prefix:
+                state.advance(np.zeros(1, np.int32), np.array([token], np.int32))
+            latest = min(int(seconds * _TIMES_A_SECOND) + 1, self._frames // 2)
+            timed = Timed(
+                state, rules.end_token, self._hearing.first_time, latest, None if prefix else (logits, tokens)
+            )
+            limit = min(rules.max_length - len(prefix) - 1, int(_TOKENS_A_SECOND * (seconds + 1)))
+            ((best, *_),) = search(timed, [Task([], limit)], Options(rules, beam, 1))
+        return _Heard(best, language or "en", is_sure, no_speech)
+
+    def _parts(self, best: Hypothesis, window: Window) -> list[tuple[float, float, str]]:
+        """Text that has no time after it lasts to the window's end; unless it was cut, and can be heard again."""
+        parts, start, tokens, first = [], 0.0, list[int](), self._hearing.first_time
+        for token in best.tokens:
+            if token < first:
+                tokens.append(token)
+            else:
+                parts.append(
+                    (start, start := min((token - first) / _TIMES_A_SECOND, window.seconds), self._text(tokens))
+                )
+                tokens = []
+        parts = [part for part in parts if part[2]]
+        is_open = self._text(tokens) and not (best.is_cut and parts and parts[-1][1] >= 1)
+        return parts + [(start, window.seconds, self._text(tokens))] * bool(is_open)
+
+    def _text(self, tokens: list[int]) -> str:
+        text = self._tokenizer.decode([token for token in tokens if token < self._rules.end_token])
+        return " ".join(text.replace("\ufffd", "").split())
+
+
+def _softmax(logits: Array) -> Array:
+    powers = np.exp(logits - logits.max())
+    return powers / powers.sum()
