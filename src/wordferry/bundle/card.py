@@ -13,7 +13,8 @@ def facts(config: ModelConfig) -> dict[str, str]:
     model, run = config.model, config.run
     found = {"Task": config.task + f", {config.direction}" * (config.task == "translate"), "Network": model.summary}
     found["Network"] += f"; the first of an ensemble of {config.reading.members}" * (config.reading.members > 1)
-    found["Vocabulary"] = config.vocabulary_summary
+    if not (config.hearing and config.reading.labels):  # such a network reads no text, and writes only its labels
+        found["Vocabulary"] = config.vocabulary_summary
     if sound := config.hearing:
         found["Sound"] = f"{sound.features}, {sound.bands} bands, {sound.rate:,} samples a second"
     if names := [label for label in config.reading.labels if label.strip()]:

@@ -103,7 +103,9 @@ def _whisper(checkpoint: Checkpoint) -> Parts:
     with _interpreting(checkpoint):
         if (classes := checkpoint.config.get("architectures")) != ["WhisperForConditionalGeneration"]:
             raise checkpoint.refusal("architectures", classes, "Use a Whisper that transcribes.")
-        vocabulary = finish(read_description(checkpoint, "BPE"), checkpoint.config["vocab_size"])
+        description = read_description(checkpoint, "BPE")
+        description["model"]["merges"] = []  # it reads no text, so they would only take time and memory
+        vocabulary = finish(description, checkpoint.config["vocab_size"])
         generation, hearing, is_output = whisper.rules(checkpoint, vocabulary)
         network = whisper.network(checkpoint, tensors := open_tensors(checkpoint))
     Progress().say(f"Converting {checkpoint.name}, the first time only")

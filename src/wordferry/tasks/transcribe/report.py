@@ -28,7 +28,8 @@ def sections(entries: Sequence[Entry], given: Given) -> Iterator[Section]:
     yield "Scores", score_table(entries, [scores for scores, _ in results], ["wer", "cer"])
     for entry, (_, samples) in zip(entries, results, strict=True):
         wrong = [x for x in samples if spoken(x.translation) != spoken(x.reference)]
-        yield f"Some errors: {entry.name}", table(["Recording", "Heard", "Right"], wrong[:: len(wrong) // _ERRORS + 1])
+        if some := wrong[:: len(wrong) // _ERRORS + 1]:
+            yield f"Some errors: {entry.name}", table(["Recording", "Heard", "Right"], some)
     for path, text in pairs[:: len(pairs) // _DRAWN + 1]:
         sound = read_sound(path, SPEECH_RATE, SHOWN_SECONDS)
         yield (

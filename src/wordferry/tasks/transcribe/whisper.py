@@ -3,6 +3,7 @@
 import warnings
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from wordferry.decoding.search import Hypothesis, Options, Task, search
 from wordferry.decoding.timestamps import Timed
 from wordferry.simd.arrays import Array
 from wordferry.subword import Codec
+from wordferry.tasks.transcribe.scripts import Without, foreign_tokens, is_miswritten, is_respelling
 from wordferry.tasks.transcribe.transcript import Segment
 from wordferry.tasks.translate.languages import choose
 
@@ -33,16 +35,18 @@ _LEFT_OUT = 0.5  # seconds of speech after the last segment, which get a window 
 
 class _Heard(NamedTuple):
     best: Hypothesis
-    language: str | None
+    language: str
     is_sure: bool  # of the language
     no_speech: float
+    may_be_english: bool  # whatever the language of the rest
 
 
 class WhisperListener:
     def __init__(self, config: ModelConfig, tokenizer: Codec, backend: Backend) -> None:
         assert config.hearing
         self._rules, self._hearing, self._frames = config.generation, config.hearing, 2 * config.model.max_length
-        self._tokenizer, self._backend = tokenizer, backend
+        self._tokenizer, self._backend, text = tokenizer, backend, range(config.generation.end_token)
+        self._foreign = cache(lambda language: foreign_tokens(language, [tokenizer.decode([x]) for x in text]))
 
     def segments(self, recording: Recording, language: str | None, beam: int | None, lm: Any) -> Iterator[Segment]:
         if lm:
@@ -64,34 +68,58 @@ class WhisperListener:
 
     def _hear(self, window: Window, language: str | None, beam: int) -> _Heard:
         features = whisper_features(window.samples, self._hearing.bands, self._frames)
-        heard = self._search(features, window.seconds, language, beam)
-        text = self._text(heard.best.tokens).encode()
-        is_hurried = len(heard.best.tokens) > _USUAL_TOKENS * window.speech_within(0, window.seconds)
-        if not (is_hurried and len(text) > _REPETITIVE * len(zlib.compress(text))):
-            return heard
-        message = f"The transcript began to repeat itself after {clock(window.start)}, and may be wrong there."
-        warnings.warn(message, WordferryWarning, stacklevel=4)
-        return self._search(features, window.seconds, language, beam, no_repeat=4)
 
-    def _search(self, features: Any, seconds: float, language: str | None, beam: int, no_repeat: int = 0) -> _Heard:
-        rules, is_sure = self._rules.model_copy(update={"no_repeat": no_repeat}), True
+        def attempt(banned: Array | None) -> tuple[_Heard, str]:
+            """Also what went wrong."""
+            heard = self._search(features, window.seconds, language, beam, banned)
+            text = self._text(heard.best.tokens).encode()
+            is_hurried = len(heard.best.tokens) > _USUAL_TOKENS * window.speech_within(0, window.seconds)
+            if not (is_hurried and len(text) > _REPETITIVE * len(zlib.compress(text))):
+                return heard, ""
+            return self._search(features, window.seconds, language, beam, banned, 4), "began to repeat itself"
+
+        heard, fault = attempt(None)
+        if not heard.may_be_english and is_miswritten(text := self._text(heard.best.tokens), heard.language):
+            again, fault = attempt(self._foreign(heard.language))
+            if again.best.is_cut or not is_respelling(self._text(again.best.tokens), text, heard.language):
+                again, fault = heard, f"is not in the script of {heard.language}"
+            heard = again
+        if fault:
+            message = f"The transcript {fault} after {clock(window.start)}, and may be wrong there. Try a larger model."
+            warnings.warn(message, WordferryWarning, stacklevel=4)
+        return heard
+
+    def _search(
+        self,
+        features: Any,
+        seconds: float,
+        language: str | None,
+        beam: int,
+        banned: Array | None,
+        no_repeat: int = 0,
+    ) -> _Heard:
+        rules = self._rules.model_copy(update={"no_repeat": no_repeat})
         state: Any
         with self._backend.decoding([features], [rules.start_token], is_alone=True) as state:
             logits, tokens = state.scores()
             no_speech = float(_softmax(logits[0])[tokens.searchsorted(self._hearing.no_speech)])
-            if rules.sources and not language:
-                chances = _softmax(logits[0, tokens.searchsorted([tag.target[0] for tag in rules.sources.values()])])
-                language, is_sure = list(rules.sources)[chances.argmax()], chances.max() > _SURE_LANGUAGE
+            chances = {"en": 1.0}
+            if rules.sources:
+                places = tokens.searchsorted([tag.target[0] for tag in rules.sources.values()])
+                chances = dict(zip(rules.sources, _softmax(logits[0, places]).tolist(), strict=True))
+            likeliest = max(chances, key=chances.__getitem__)
+            language, is_sure = language or likeliest, bool(language) or chances[likeliest] > _SURE_LANGUAGE
             prefix = (*rules.sources[language].target, *rules.always.target) if language in rules.sources else ()
             for token in prefix:
                 state.advance(np.zeros(1, np.int32), np.array([token], np.int32))
+            state = state if banned is None else Without(state, banned)
             latest = min(int(seconds * _TIMES_A_SECOND) + 1, self._frames // 2)
             timed = Timed(
                 state, rules.end_token, self._hearing.first_time, latest, None if prefix else (logits, tokens)
             )
             limit = min(rules.max_length - len(prefix) - 1, int(_TOKENS_A_SECOND * (seconds + 1)))
             ((best, *_),) = search(timed, [Task([], limit)], Options(rules, beam, 1))
-        return _Heard(best, language or "en", is_sure, no_speech)
+        return _Heard(best, language, is_sure, no_speech, likeliest == "en")
 
     def _parts(self, best: Hypothesis, window: Window) -> list[tuple[float, float, str]]:
         """Text that has no time after it lasts to the window's end; unless it was cut, and can be heard again."""
