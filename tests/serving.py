@@ -1,6 +1,8 @@
 """Run a real server on a free port of loopback."""
 
+import os
 import re
+import shutil
 import subprocess
 import time
 from contextlib import contextmanager
@@ -46,6 +48,18 @@ class Server:
     def metric(self, name):
         found = re.search(rf"^{re.escape(name)} (\S+)", self.client.get("/metrics").text, re.MULTILINE)
         return float(found[1]) if found else 0
+
+
+@contextmanager
+def chromium(*flags):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), chromium_sandbox=not is_root, args=flags
+        )
 
 
 @contextmanager

@@ -1,22 +1,19 @@
 """The page, in Chromium."""
 
-import os
 import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from serving import DOG
+from playwright.sync_api import expect
+from serving import DOG, chromium
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), chromium_sandbox=not is_root)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -44,6 +41,15 @@ def test_by_keyboard_alone(page, model):
     page.get_by_role("button", name="Copy").press("Enter")
     expect(page.locator("#copy")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == second
+
+
+def test_without_its_models_there_is_no_speech(page, server):
+    page.fill("#input", DOG)
+    expect(page.locator("#copy")).to_be_enabled()
+    assert page.locator("#record").is_hidden() and page.locator("#listen").is_hidden()
+    for path, flag in ("/transcribe", "--transcriber"), ("/interpret", "--transcriber"), ("/speak", "--voice"):
+        reply = server.client.post(path, data={"q": DOG})
+        assert reply.status_code == 403 and flag in reply.json()["error"]
 
 
 def test_pointing_glossary_and_swap(page, model):

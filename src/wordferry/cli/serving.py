@@ -10,6 +10,8 @@ def serve(
     models: list[str],
     /,
     *,
+    transcriber: str | None = None,
+    voice: list[str] | None = None,
     host: str = "127.0.0.1",
     port: int = 5000,
     keys: Path | None = None,
@@ -28,6 +30,8 @@ def serve(
 
     Args:
         models: Model folders, or Hugging Face names. Of those that have a language pair, the first serves it.
+        transcriber: A model that takes recordings, such as openai/whisper-base.
+        voice: A voice, such as en_US-ljspeech-medium. May be repeated, with one for each language.
         host: The address to listen on. One that other machines can reach needs --keys or --no-keys.
         port: 0 takes any that is free.
         keys: A file of API keys, one on a line. The variable WORDFERRY_API_KEYS may hold more.
@@ -45,5 +49,5 @@ def serve(
     server.serve(
         models, host=host, port=port, keys=keys, no_keys=no_keys, allow_origin=allow_origin or (), url=url, files=files,
         source=source, target=target, beam=beam, limits=parse_assignments(limit, "--limit", "characters=5000"),
-        device=device, threads=threads,
+        transcriber=transcriber, voice=voice or (), device=device, threads=threads,
     )  # fmt: skip

@@ -14,6 +14,8 @@ from wordferry.core.progress import Progress
 def serve(
     models: Files,
     *more: File,
+    transcriber: File | None = None,
+    voice: Files = (),
     host: str = "127.0.0.1",
     port: int = 5000,
     keys: File | None = None,
@@ -33,6 +35,8 @@ def serve(
 
     Args:
         models: folders or published names. Of those that have a language pair, the first serves it.
+        transcriber: such as "openai/whisper-base", to take recordings.
+        voice: such as "en_US-ljspeech-medium", to speak; or several, one for each language.
         port: 0 takes any that is free.
         keys: a file of API keys, one on a line. The variable WORDFERRY_API_KEYS may hold more.
         no_keys: allow an address other than loopback without keys.
@@ -47,12 +51,14 @@ def serve(
         from wordferry.server.app import build_app
         from wordferry.server.listening import address_of, is_loopback, listen, run
         from wordferry.server.service import Service
+        from wordferry.server.speech import Speech
     from wordferry.api import load
     from wordferry.core.machine import usable_cores
     from wordferry.server.catalogue import Catalogue
     from wordferry.server.lanes import Lanes
     from wordferry.server.limits import limits_from
     from wordferry.server.store import open_store
+    from wordferry.server.voices import Voices
 
     names, progress, bounds = [*listed(models), *more], Progress(quiet), limits_from(limits or {})
     if not names:
@@ -66,9 +72,15 @@ def serve(
         store = stack.enter_context(open_store(Path(files) if files else None, bounds))
         loaded = {str(name): load(name, task="translate", device=device, threads=threads) for name in names}
         catalogue = Catalogue(loaded, source, target)
+        hearer = load(transcriber, task="transcribe", device=device, threads=threads) if transcriber else None
+        speakers = {str(name): load(name, task="speak", device=device, threads=threads) for name in listed(voice)}
+        voices = Voices(speakers, catalogue.first_target)
         lanes = stack.enter_context(Lanes(checked_threads(threads) or usable_cores(), bounds))
         service = Service(catalogue, lanes, store, known_keys, bounds, beam, url)
         service.warm_up()
-        app, listener = build_app(service, sites), stack.enter_context(listen(host, port))
-        progress.say("\n".join(f"{name}: {model.config.direction}" for name, model in loaded.items()))
+        (speech := Speech(service, hearer, voices)).warm_up()
+        app, listener = build_app(service, speech, sites), stack.enter_context(listen(host, port))
+        lines = [f"{name}: {model.config.direction}" for name, model in loaded.items()]
+        lines += [f"{transcriber}: transcribes"] * bool(hearer)
+        progress.say("\n".join(lines + [f"{name}: speaks {code}" for name, code in voices.languages.items()]))
         run(app, listener, lambda: progress.say(f"Serving at {address_of(listener)}  (Ctrl-C stops)"))

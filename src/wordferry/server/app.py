@@ -12,6 +12,8 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import FileResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from wordferry.audio.reading import ENDINGS as SOUND_ENDINGS
+from wordferry.core.printing import as_bytes
 from wordferry.core.version import VERSION
 from wordferry.server import schemas
 from wordferry.server.access import EXTENSION, Sites
@@ -20,11 +22,16 @@ from wordferry.server.gate import Gate, error_reply, failure
 from wordferry.server.limits import Refusal
 from wordferry.server.reference import reference_page
 from wordferry.server.service import Service
+from wordferry.server.speech import Speech, described
 from wordferry.server.uploads import ENDINGS
 
 _PAGE = Path(__file__).with_name("page")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_POLICY = {"content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"}
+_POLICY = {
+    "content-security-policy": "default-src 'self'; media-src blob:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'"
+}
+_TRANSCRIPTS = {"text": "text/plain", "srt": "application/x-subrip", "vtt": "text/vtt"}
 _FORMS = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
 _ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {
@@ -34,7 +41,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def build_app(service: Service, sites: Sites) -> ASGIApp:
+def build_app(service: Service, speech: Speech, sites: Sites) -> ASGIApp:
     about = "Machine translation, with the API of LibreTranslate."
     app = FastAPI(
         title="wordferry",
@@ -46,7 +53,8 @@ def build_app(service: Service, sites: Sites) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},  # those hold queries
     )
     _add_translating(app, service)
-    _add_describing(app, service)
+    _add_speech(app, speech)
+    _add_describing(app, service, speech)
     contents = {
         f"/{file.name}": (file.read_bytes(), _TYPES[file.suffix]) for file in _PAGE.iterdir() if file.suffix in _TYPES
     }
@@ -80,25 +88,26 @@ def build_app(service: Service, sites: Sites) -> ASGIApp:
     return Gate(shortcut, shared, sites, service.metrics)
 
 
-def _add_translating(app: FastAPI, service: Service) -> None:
-    def taking(kind: type[schemas.Described], forms: tuple[str, ...] = _FORMS) -> dict[str, Any]:
-        """The handlers read the body themselves, as it comes in three forms and is limited while it is read."""
-        schema = kind.model_json_schema()
-        schema["properties"]["api_key"] = {"type": "string", "description": "If the server needs keys."}
-        body = {"required": True, "content": {form: {"schema": schema} for form in forms}}
-        return {"openapi_extra": {"requestBody": body}, "responses": _ERRORS}
+def _taking(kind: type[schemas.Described], forms: tuple[str, ...] = _FORMS) -> dict[str, Any]:
+    """The handlers read the body themselves, as it comes in three forms and is limited while it is read."""
+    schema = kind.model_json_schema()
+    schema["properties"]["api_key"] = {"type": "string", "description": "If the server needs keys."}
+    body = {"required": True, "content": {form: {"schema": schema} for form in forms}}
+    return {"openapi_extra": {"requestBody": body}, "responses": _ERRORS}
 
-    @app.post("/translate", response_model=schemas.Translated, **taking(schemas.Translating))
+
+def _add_translating(app: FastAPI, service: Service) -> None:
+    @app.post("/translate", response_model=schemas.Translated, **_taking(schemas.Translating))
     async def translate(request: Request) -> Response:
         """Translate text or HTML. Without a JSON body, parameters may also be in the query."""
         return _json(await service.translate(request))
 
-    @app.post("/detect", response_model=list[schemas.Detected], **taking(schemas.Detecting))
+    @app.post("/detect", response_model=list[schemas.Detected], **_taking(schemas.Detecting))
     async def detect(request: Request) -> Response:
         """Tell which of the served languages a text is in, best first."""
         return _json(await service.detect(request))
 
-    @app.post("/translate_file", response_model=schemas.TranslatedFile, **taking(schemas.TranslatingFile, _FORMS[2:]))
+    @app.post("/translate_file", response_model=schemas.TranslatedFile, **_taking(schemas.TranslatingFile, _FORMS[2:]))
     async def translate_file(request: Request) -> Response:
         """Translate a document. The reply comes when the work is done."""
         return _json(await service.translate_file(request))
@@ -115,11 +124,36 @@ def _add_translating(app: FastAPI, service: Service) -> None:
         raise Refusal("This server takes no suggestions.", 403)
 
 
-def _add_describing(app: FastAPI, service: Service) -> None:
+def _add_speech(app: FastAPI, speech: Speech) -> None:
+    class Wav(Response):
+        media_type = "audio/wav"
+
+    @app.post("/transcribe", response_model=schemas.Transcribed, **_taking(schemas.Transcribing, _FORMS[2:]))
+    async def transcribe(request: Request) -> Response:
+        """Write down what is said in a recording. The server needs --transcriber."""
+        format, transcript = await speech.transcribe(request)
+        if format == "json":
+            return _json(described(transcript))
+        content = as_bytes(x.text for x in transcript.segments) if format == "text" else transcript.subtitles(format)
+        return Response(content, media_type=f"{_TRANSCRIPTS[format]}; charset=utf-8")
+
+    @app.post("/interpret", response_model=schemas.Interpreted, **_taking(schemas.Interpreting, _FORMS[2:]))
+    async def interpret(request: Request) -> Response:
+        """Translate a recording into text, subtitles and speech. The server needs --transcriber."""
+        return _json(await speech.interpret(request))
+
+    @app.post("/speak", response_class=Wav, **_taking(schemas.Speaking))
+    async def speak(request: Request) -> Response:
+        """Read a text aloud. The reply is a WAV file. The server needs --voice."""
+        return Wav(await speech.speak(request))
+
+
+def _add_describing(app: FastAPI, service: Service, speech: Speech) -> None:
     targets, limits, has_keys = service.catalogue.targets, service.limits, bool(service.keys)
     listed = [{"code": code, "name": name_of(code), "targets": targets[code]} for code in sorted(targets, key=name_of)]
     target, short = service.catalogue.first_target, {code: synonym for synonym, code in SYNONYMS.items()}
     source = {"code": "auto", "name": "Detect language"}
+    voiced = [code for code in targets if speech.voices.find(code)]
 
     @app.get("/languages", response_model=list[schemas.Language])
     async def languages() -> Response:
@@ -128,7 +162,7 @@ def _add_describing(app: FastAPI, service: Service) -> None:
 
     @app.get("/frontend/settings")
     async def settings() -> dict[str, Any]:
-        """Give the limits, the file formats and the first pair of languages."""
+        """Give the limits, the file formats, the languages that have a voice, and the first pair of languages."""
         return {
             "charLimit": limits.characters,
             "fileLimit": limits.file_bytes,
@@ -138,6 +172,10 @@ def _add_describing(app: FastAPI, service: Service) -> None:
             "suggestions": False,
             "filesTranslation": True,
             "supportedFilesFormat": ENDINGS,
+            "transcription": bool(speech.transcriber),
+            "supportedSoundFormat": SOUND_ENDINGS,
+            "secondsLimit": limits.sound_seconds,
+            "voices": voiced,
             "language": {"source": source, "target": {"code": short.get(target, target), "name": name_of(target)}},
         }
 

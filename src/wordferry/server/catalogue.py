@@ -61,7 +61,7 @@ class Catalogue:
         self.route = lru_cache(1024)(self._route)
 
     def code(self, side: str, asked: str, choices: Collection[str] | None = None) -> str:
-        wanted = SYNONYMS.get(asked.strip().lower(), asked.strip())
+        wanted = tag_of(asked)
         choices = self.targets if choices is None else choices
         # A model that reads one variety of a language makes something of another; it cannot write another.
         for label in [wanted] + [base_language(wanted) or wanted] * (side == "source"):
@@ -79,6 +79,10 @@ class Catalogue:
             return (legs[target],)
         third = min((x for x in legs if target in self._direct[x]), key=lambda code: code != "en")
         return legs[third], self._direct[third][target]
+
+
+def tag_of(asked: str) -> str:
+    return SYNONYMS.get(asked.strip().lower(), asked.strip())
 
 
 def name_of(code: str) -> str:

@@ -17,6 +17,7 @@ from wordferry.server.limits import Limits, busy, gone
 
 Work = Callable[..., list[Any]]  # from a list of items to a result for each, whatever the others are
 SHORT, MEDIUM = 1000, 20_000  # characters of a request
+_SHORT_SPEECH = 30  # seconds
 _BATCH = 2000  # characters
 
 
@@ -34,6 +35,8 @@ class Lanes:
             "short": Lane(cores, 1, limits.queue),
             "medium": Lane(2, cores, limits.queue),
             "long": Lane(2, cores, limits.long_queue),
+            "short_speech": Lane(2, cores, limits.speech_queue),
+            "long_speech": Lane(1, cores, limits.speech_queue),
         }
 
     def __enter__(self) -> Self:
@@ -45,6 +48,9 @@ class Lanes:
 
     def lane_for(self, size: int) -> "Lane":
         return self.by_name["short" if size <= SHORT else "medium" if size <= MEDIUM else "long"]
+
+    def speech_lane_for(self, seconds: float) -> "Lane":
+        return self.by_name["short_speech" if seconds <= _SHORT_SPEECH else "long_speech"]
 
 
 class Lane:

@@ -19,6 +19,9 @@ class Limits(Schema):
     file_seconds: PositiveInt = 1800
     queue: PositiveInt = 512  # short requests in hand
     long_queue: PositiveInt = 64
+    sound_seconds: PositiveInt = 600  # which fit into a file as WAV at 16 kHz
+    spoken_characters: PositiveInt = 10_000
+    speech_queue: PositiveInt = 16
 
 
 class Refusal(Exception):

@@ -16,6 +16,8 @@ class Metrics:
         ours: dict[str, Any] = {"namespace": "wordferry", "registry": self.registry}
         ProcessCollector(registry=self.registry)
         self.characters = Counter("characters", "Characters of texts that were translated.", **ours)
+        self.heard_seconds = Counter("heard_seconds", "Seconds of recordings that were transcribed.", **ours)
+        self.spoken_characters = Counter("spoken_characters", "Characters of texts that were spoken.", **ours)
         self._requests = cache(Counter("requests", "Requests that have ended.", ["route", "status"], **ours).labels)
         self._seconds = cache(Histogram("request_seconds", "Their times.", ["route"], buckets=_BUCKETS, **ours).labels)
         in_hand = Gauge("requests_in_hand", "Requests that wait or run.", ["lane"], **ours)

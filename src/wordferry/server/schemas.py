@@ -45,6 +45,9 @@ class Upload:
     content: bytes
 
 
+File = Annotated[InstanceOf[Upload], WithJsonSchema({"type": "string", "format": "binary"})]
+
+
 class Described(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
@@ -75,12 +78,38 @@ class Translating(Direction, Detecting):
 
 
 class TranslatingFile(Direction):
-    file: Annotated[InstanceOf[Upload], WithJsonSchema({"type": "string", "format": "binary"})]
+    file: File
     """Its name's ending gives the format; /frontend/settings lists them."""
     columns: Annotated[str, Field(max_length=10_000)] | None = None
     """Those of a table to translate, as in `title,body` or `en=de`."""
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     """Of text that is not UTF-8, such as `windows-1252`."""
+
+
+class Hearing(Described):
+    file: File
+    """WAV, FLAC, Ogg, Opus or MP3; if the server has ffmpeg, also other formats and video."""
+    source: Code = "auto"
+    """The language that is spoken. By default it is detected."""
+
+
+class Transcribing(Hearing):
+    format: Literal["json", "text", "srt", "vtt"] = "json"
+    """`json`; or `text`, `srt` or `vtt`, which come as they are."""
+
+
+class Interpreting(Hearing, Direction):
+    subtitles: Literal["srt", "vtt"] | None = None
+    """`srt` or `vtt`, to add `subtitles`."""
+    speech: bool = True
+    """`false` leaves the speech out."""
+
+
+class Speaking(Described):
+    q: str
+    """A text."""
+    language: Code | None = None
+    """It chooses the voice, if the server has several."""
 
 
 class Detected(Described):
@@ -121,6 +150,34 @@ class Translated(Described):
 class TranslatedFile(Described):
     translatedFileUrl: str
     """It needs no key, and expires."""
+
+
+class Segment(Described):
+    start: float
+    end: float
+    text: str
+    language: str | None
+
+
+class Transcribed(Described):
+    text: str
+    """Empty if no speech was heard."""
+    language: str | None
+    segments: list[Segment]
+    """Each with its `start` and `end` in seconds, its `text` and its `language`."""
+
+
+class Interpreted(Described):
+    transcript: Transcribed
+    """As from /transcribe."""
+    translation: Transcribed
+    """The same, with a segment for each passage of whole sentences."""
+    subtitles: str | None = None
+    """Of the translation."""
+    speech: str | None = None
+    """The translation as a WAV file, in Base64."""
+    speechError: str | None = None
+    """Why there is no `speech`, such as that no voice speaks the language."""
 
 
 class Language(Described):

@@ -1,4 +1,4 @@
-"""Answer the requests that need a model."""
+"""Answer the requests that translate or detect."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -45,8 +45,8 @@ class Service:
             limits,
             Metrics(lanes),
         )
-        self._lanes, self._beam, self._url = lanes, beam, url
-        self._intake, self._detector = Intake(limits), Detector(catalogue.targets)
+        self.lanes, self._beam, self._url = lanes, beam, url
+        self.intake, self._detector = Intake(limits), Detector(catalogue.targets)
 
     def warm_up(self) -> None:
         """Compile every kernel now, so that no request waits for that."""
@@ -55,20 +55,20 @@ class Service:
             Order((leg,), self._beam)(_WARM_UP[:1])
 
     async def translate(self, request: Request) -> Reply:
-        async with self._intake.parameters(request) as given:
-            asked = self._checked(schemas.Translating, request, given)
+        async with self.intake.parameters(request) as given:
+            asked = self.checked(schemas.Translating, request, given)
             texts, size = self._texts(asked)
             is_html = asked.format == "html"
             if is_html and (asked.confidence or asked.alignment):
                 raise Refusal("confidence and alignment serve the format `text`. Leave them out.")
-            order, guess = self._order(asked, lambda: texts, size, is_html)
+            order, guess = self.order(asked, lambda: texts, size, is_html)
             alternatives = min(max(asked.alternatives, 0), schemas.MOST_ALTERNATIVES)
             order = Order(
                 order.route, order.beam, order.terms, is_html, alternatives, asked.confidence, asked.alignment
             )
             cost = size + len(texts) + len(order.terms) // _TERMS_PER_CHARACTER
             try:
-                replies = await self._lanes.lane_for(cost).run(order, texts, cost, request.receive)
+                replies = await self.lanes.lane_for(cost).run(order, texts, cost, request.receive)
             except InputError as error:
                 raise Refusal(str(error)) from None
         self.metrics.characters.inc(size)
@@ -77,13 +77,13 @@ class Service:
         return replies[0] if isinstance(asked.q, str) else {key: [x[key] for x in replies] for key in replies[0]}
 
     async def detect(self, request: Request) -> list[Reply]:
-        async with self._intake.parameters(request) as given:
-            texts, _ = self._texts(asked := self._checked(schemas.Detecting, request, given))
+        async with self.intake.parameters(request) as given:
+            texts, _ = self._texts(asked := self.checked(schemas.Detecting, request, given))
             return [guess._asdict() for guess in self._detector.guesses(texts)[: 3 if isinstance(asked.q, str) else 1]]
 
     async def translate_file(self, request: Request) -> Reply:
-        async with self._intake.parameters(request, has_file=True) as given:
-            asked = self._checked(schemas.TranslatingFile, request, given)
+        async with self.intake.parameters(request, has_file=True) as given:
+            asked = self.checked(schemas.TranslatingFile, request, given)
             name, target = checked_name(asked.file, self.limits), self.catalogue.code("target", asked.target)
             reading = documents.Request(None, target, asked.encoding, asked.columns)
             sources = [code for code, targets in self.catalogue.targets.items() if target in targets]
@@ -91,16 +91,16 @@ class Service:
 
             def work(_: object) -> list[str]:
                 result = translate_upload(
-                    name, content, reading, sources, self.limits, lambda texts: self._order(asked, texts, size)[0]
+                    name, content, reading, sources, self.limits, lambda texts: self.order(asked, texts, size)[0]
                 )
                 return [self.store.put(f"{name.stem}_{quote(target, safe='')}{name.suffix}", result)]
 
-            (secret,) = await self._lanes.lane_for(size + 1).run(work, [None], size, request.receive)
+            (secret,) = await self.lanes.lane_for(size + 1).run(work, [None], size, request.receive)
         return {
             "translatedFileUrl": f"{(self._url or str(request.base_url)).rstrip('/')}/download_file/{quote(secret)}"
         }
 
-    def _checked(self, kind: type[schemas.Parameters], request: Request, given: dict[str, Any]) -> schemas.Parameters:
+    def checked(self, kind: type[schemas.Parameters], request: Request, given: dict[str, Any]) -> schemas.Parameters:
         if self.keys:
             self.keys.check(given.get("api_key"), request.headers.get("authorization", ""))
         asked = schemas.checked(kind, given)
@@ -115,7 +115,7 @@ class Service:
             raise Refusal(f"q: has {size:,} characters, and the limit is {self.limits.characters:,}. Split it.")
         return texts, size
 
-    def _order(
+    def order(
         self, asked: schemas.Direction, texts: Callable[[], Iterable[str]], size: int, is_html: bool = False
     ) -> tuple[Order, Guess | None]:
         terms = tuple(asked.glossary.items())

@@ -29,13 +29,17 @@ _NOT_IN_NAME = regex.compile(r"[^\w .,()+@-]")
 _MOST_TRIED = 8  # languages of a table's header
 
 
+def check_size(upload: Upload, limits: Limits) -> None:
+    if len(upload.content) > limits.file_bytes:
+        raise Refusal(f"file: it has over {limits.file_bytes:,} bytes. Split it.", 413)
+
+
 def checked_name(upload: Upload, limits: Limits) -> Path:
     """A name that is safe on any system."""
     name = Path(_NOT_IN_NAME.sub("_", regex.split(r"[/\\]", upload.name)[-1]))
     if name.suffix.lower() not in ENDINGS:
         raise Refusal(f"file: its name must end in one of: {' '.join(ENDINGS)}.")
-    if len(upload.content) > limits.file_bytes:
-        raise Refusal(f"file: it has over {limits.file_bytes:,} bytes. Split it.", 413)
+    check_size(upload, limits)
     if is_packed(upload.content) and not (format_of(name) in ("docx", "xlsx") and upload.content.startswith(b"PK")):
         raise Refusal("file: it is compressed. Unpack it first.")
     return Path(name.stem[:50] + name.suffix)

@@ -1,5 +1,7 @@
-// The page's controls, and its requests. Addresses are relative, so that it works under any path of a proxy.
+// The page's controls for text and documents.
 
+import { ask, upload } from "./asking.js";
+import { Speech } from "./speech.js";
 import { Words } from "./words.js";
 
 const PAUSE_MS = 150;
@@ -14,16 +16,7 @@ const FLAGS = {
 
 const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((x) => [x.id, x]));
 const words = new Words(ui.input, ui.mirror, ui.output, ui.word);
-let languages, settings, detected, timer, pending;
-
-async function ask(path, options) {
-  const reply = await fetch(path, options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server cannot be reached.");
-  });
-  const body = await reply.json().catch(() => null);
-  if (!reply.ok || !body) throw new Error(body?.error ?? `The server answered with status ${reply.status}.`);
-  return body;
-}
+let languages, settings, speech, detected, timer, pending;
 
 /** Browsers may forbid storage, and the page works without it. */
 function stored(name, value) {
@@ -87,6 +80,7 @@ function show(source, reply) {
   }));
   ui.others.hidden = !alternatives.length;
   ui.flags.textContent = flags.map((flag) => FLAGS[flag]).join(" ");
+  speech.offer(translatedText);
   ui.copy.disabled = !translatedText;
   ui.copy.textContent = "Copy";
   ui.swap.disabled = !targetsOf(ui.target.value).includes(sourceCode());
@@ -94,7 +88,7 @@ function show(source, reply) {
 }
 
 /** A newer text ends the request for an older one, and the server then drops it. */
-function translate(pause = 0) {
+function translate(pause = 0, afterwards = () => {}) {
   clearTimeout(timer);
   pending?.abort();
   const q = ui.input.value, { signal } = (pending = new AbortController()), terms = glossary();
@@ -117,18 +111,20 @@ function translate(pause = 0) {
     if (signal.aborted) return;
     ui.error.textContent = problem;
     show(q, reply);
+    afterwards();
   }, pause);
 }
 
+const fields = () =>
+  ({ source: ui.source.value, target: ui.target.value, api_key: ui.key.value, glossary: JSON.stringify(glossary()) });
+
 async function translateFile(file) {
-  const body = new FormData(), line = document.createElement("span");
-  const fields = { file, source: ui.source.value, target: ui.target.value, api_key: ui.key.value };
-  for (const [name, value] of Object.entries({ ...fields, glossary: JSON.stringify(glossary()) })) body.set(name, value);
+  const line = document.createElement("span");
   line.textContent = `Translating ${file.name}…`;
   ui.download.prepend(line);
   try {
-    if (file.size > settings.fileLimit) throw new Error(`It has over ${settings.fileLimit / 1e6} MB. Split it.`);
-    const name = (await ask("translate_file", { method: "POST", body })).translatedFileUrl.split("/").pop();
+    const reply = await upload("translate_file", { file, ...fields() }, settings.fileLimit);
+    const name = reply.translatedFileUrl.split("/").pop();
     const text = `Download ${decodeURIComponent(name).replace(/^[^.]*\./, "")}`;
     line.replaceChildren(Object.assign(document.createElement("a"), { href: `download_file/${name}`, textContent: text }));
     if (!document.activeElement.matches("textarea, input")) line.firstChild.focus();
@@ -140,7 +136,7 @@ async function translateFile(file) {
 
 async function translateFiles(files) {
   ui.error.textContent = "";
-  for (const file of [...files]) await translateFile(file);
+  for (const file of [...files]) await (speech.takes(file) ? speech.hear(file) : translateFile(file));
 }
 
 function listen() {
@@ -181,6 +177,7 @@ try {
   [languages, settings] = await Promise.all([ask("languages"), ask("frontend/settings")]);
   ui["key-field"].hidden = !settings.keyRequired;
   ui.file.accept = settings.supportedFilesFormat.join(",");
+  speech = new Speech(ui, settings, fields, translate);
   listen();
   chooseLanguages(stored("source"), stored("target"));
 } catch (error) {
