@@ -81,12 +81,7 @@ if TYPE_CHECKING:
     from wordferry.tasks.vectors.vectors import WordVectors
     from wordferry.text.glossary import Glossary
 
-_HOMES = {
-    **dict.fromkeys(("demo", "evaluate", "export", "info", "load", "plan", "score", "train"), "api"),
-    **dict.fromkeys(("align", "bpe", "read_pairs", "report", "translate_file"), "api"),
-    **dict.fromkeys(("generate", "read_examples", "screenplay_records", "screenwriter", "summarize"), "api"),
-    **dict.fromkeys(("classify", "embed", "tag", "topics"), "api"),
-    **dict.fromkeys(("interpret", "speak", "subtitle", "transcribe"), "api"),
+_HOMES = {  # of the names that are not in `api`
     "serve": "server",
     "Transcriber": "tasks.transcribe.transcriber",
     "Transcript": "tasks.transcribe.transcript",
@@ -196,9 +191,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'wordferry' has no attribute {name!r}")
-    return getattr(import_module(f"wordferry.{_HOMES[name]}"), name)
+    return getattr(import_module(f"wordferry.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

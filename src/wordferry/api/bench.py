@@ -105,6 +105,7 @@ def report(
     target: str | None = None,
     columns: str | Sequence[str] | None = None,
     encoding: str | None = None,
+    device: str = "cpu",
     threads: int | None = None,
     overwrite: bool = False,
     quiet: bool = False,
@@ -135,7 +136,7 @@ def report(
         Entry(
             name if names.count(name) == 1 else str(path),
             colour,
-            load(path, task=task, threads=threads),
+            load(path, task=task, device=device, threads=threads),
             open_folder(path).records(),
         )
         for path, name, colour in zip(paths, names, COLOURS, strict=False)

@@ -149,7 +149,14 @@ def train(*corpus: Any, **options: Any) -> Any:
     return model
 
 
-def demo(*, out: File | None = None, time: str | float = "30s", quiet: bool = False) -> tuple[Evaluation, list[Sample]]:
+def demo(
+    *,
+    out: File | None = None,
+    time: str | float = "30s",
+    threads: int | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+) -> tuple[Evaluation, list[Sample]]:
     """Train on the bundled, model-written sample, and return the scores and translations of its test sentences."""
     import tempfile
 
@@ -161,5 +168,6 @@ def demo(*, out: File | None = None, time: str | float = "30s", quiet: bool = Fa
         "It shows the steps; its scores say nothing about real text.\n"
     )
     with tempfile.TemporaryDirectory() as temporary:
-        model = train(SAMPLE / "train.de-en.tsv", out=out or Path(temporary, "model"), time=time, quiet=quiet)
+        out = out or Path(temporary, "model")
+        model = train(SAMPLE / "train.de-en.tsv", out=out, time=time, threads=threads, overwrite=overwrite, quiet=quiet)
     return evaluate_corpus(model, read_corpus([SAMPLE / "test.de-en.tsv"]))

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from wordferry import api
 from wordferry.cli.inputs import read_rows
-from wordferry.cli.options import Input, Output, model_files
+from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, destination, on_one_line, show
 from wordferry.core.errors import SettingsError
 from wordferry.core.files import new_file
@@ -27,11 +27,11 @@ def embed(
     mine: Path | None = None,
     margin: float | None = None,
     whole: bool = False,
-    columns: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    encoding: str | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    overwrite: bool = False,
+    columns: Text = None,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Print a vector for each line, as JSON Lines; or search with the vectors.
@@ -47,10 +47,6 @@ def embed(
         margin: The least margin of a mined pair. The default is 1.06; more gives fewer and surer pairs.
         whole: The whole file is one text.
         columns: The file is a table, with the text in this column, as in `text=body`. Each row gets a line.
-        encoding: Of text that is not UTF-8.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: With --search and --mine, print JSON objects.
     """
     from wordferry.text.lines import read_lines
@@ -58,7 +54,9 @@ def embed(
     is_array, other = bool(out and out.suffix.lower() == ".npy"), search or mine
     if sum(map(bool, (words, search, mine, is_array))) > 1:
         raise SettingsError("Give only one of --words, --search, --mine and an output that ends in .npy.")
-    out = checked_output(out, [file or Path("/dev/stdin"), *filter(None, [other]), *model_files(model)], overwrite)
+    if margin is not None and not mine:
+        raise SettingsError("--margin serves --mine. Leave it out.")
+    out = checked_output(out, [file, *filter(None, [other]), *model_files(model)], overwrite)
     lines = read_lines(other, encoding) if other else []
     embedder = api.load(model, task="embed", device=device, threads=threads)
     blocks = read_rows(file, encoding, whole, columns)
@@ -118,7 +116,7 @@ def vectors(
     top: int = 10,
     plot: Path | None = None,
     out: Output = None,
-    overwrite: bool = False,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Print the nearest words to each word, with their cosines; or draw or export word vectors.
@@ -130,7 +128,6 @@ def vectors(
         top: How many words to print.
         plot: Draw the words and their nearest, or else frequent words, in this .svg or .png file.
         out: Write all vectors to this file, in word2vec's text format.
-        overwrite: Allow the output to replace an input.
         json: Print a JSON object for each word.
     """
     if not (words := word or []) and not (plot or out):

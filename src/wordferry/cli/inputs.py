@@ -7,11 +7,16 @@ from pathlib import Path
 from wordferry.core.errors import InputError
 
 
+def named(file: Path | None) -> Path | None:
+    """None for standard input."""
+    return None if file == Path("-") else file
+
+
 def read_inputs(file: Path | None, encoding: str | None, lines: bool) -> Iterator[list[str]]:
     """Blocks of lines as they come; or the whole text, without its last line end."""
     from wordferry.text.lines import read_lines, stream_lines
 
-    if (file := None if file == Path("-") else file) is None and sys.stdin.isatty():
+    if (file := named(file)) is None and sys.stdin.isatty():
         print(f"Type the text{', a line at a time' * lines}. Ctrl-D ends (Ctrl-Z on Windows).", file=sys.stderr)
     return stream_lines(file, encoding) if lines else iter([["\n".join(read_lines(file, encoding))]])
 
@@ -22,6 +27,7 @@ def read_rows(
     """`read_inputs`; or with `columns`, the texts of a table's rows, with a tab between the two of a pair."""
     from wordferry.corpus.table import is_table_name
 
+    file = named(file)
     is_table = file is not None and is_table_name(file) and not (is_paired and file.suffix.lower() == ".tsv")
     if columns and file:
         from wordferry.core.reading import APART

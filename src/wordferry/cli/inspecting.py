@@ -3,18 +3,14 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from wordferry import api
 from wordferry.api.bench import STATISTICAL
-from wordferry.cli.options import Columns, Destination, Output, model_files
+from wordferry.cli.options import Columns, Destination, Device, Encoding, Output, Overwrite, Paths, Threads, model_files
 from wordferry.cli.output import checked_output, destination, show
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
-
-Corpus = Annotated[list[Path] | None, Parameter(consume_multiple=True)]
 
 
 def align(
@@ -23,7 +19,7 @@ def align(
     /,
     *,
     out: Output = None,
-    learn: Corpus = None,
+    learn: Paths = None,
     heatmap: Path | None = None,
     line: int = 1,
     layer: int | None = None,
@@ -31,9 +27,10 @@ def align(
     source: str | None = None,
     target: str | None = None,
     columns: Columns = None,
-    encoding: str | None = None,
-    threads: int | None = None,
-    overwrite: bool = False,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Link the words of sentence pairs, in Pharaoh format (`0-0 1-2`), and draw attention.
@@ -51,14 +48,11 @@ def align(
         source: The source language.
         target: The target language.
         columns: What each column holds, as for `train`.
-        encoding: Of text that is not UTF-8.
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: Print a JSON object for each pair, with its words and links.
     """
     files = [] if corpus in (None, [Path("-")]) else corpus or []
-    out = checked_output(out, [*(files or [Path("/dev/stdin")]), *(learn or ()), *model_files(model)], overwrite)
-    translator = None if model == STATISTICAL else api.load(model, task="translate", threads=threads)
+    out = checked_output(out, [*(files or [Path("-")]), *(learn or ()), *model_files(model)], overwrite)
+    translator = None if model == STATISTICAL else api.load(model, task="translate", device=device, threads=threads)
     if heatmap and translator is None:
         raise SettingsError(f"`{STATISTICAL}` has no attention to draw. Name a translator.")
     if translator is not None:
@@ -108,13 +102,14 @@ def report(
     /,
     *,
     out: Destination = Path("report.html"),
-    test: Corpus = None,
-    train: Corpus = None,
+    test: Paths = None,
+    train: Paths = None,
     source: str | None = None,
     target: str | None = None,
     columns: Columns = None,
-    encoding: str | None = None,
-    threads: int | None = None,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
     overwrite: bool = False,
 ) -> None:
     """Compare models on one HTML page that needs no network.
@@ -128,10 +123,9 @@ def report(
         source: The source language.
         target: The target language.
         columns: What each column holds, as for `train`.
-        encoding: Of text that is not UTF-8.
-        threads: The default is one for each core.
         overwrite: Allow the page to replace an input.
     """
-    reading: dict[str, Any] = {"source": source, "target": target, "columns": columns, "encoding": encoding}
-    api.report(model, out=out, test=test or (), train=train or (), **reading, threads=threads, overwrite=overwrite)
+    options: dict[str, Any] = {"source": source, "target": target, "columns": columns, "encoding": encoding}
+    options |= {"device": device, "threads": threads}
+    api.report(model, out=out, test=test or (), train=train or (), **options, overwrite=overwrite)
     show([f"Wrote {out}"])

@@ -1,13 +1,11 @@
 """The commands `classify` and `tag`."""
 
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from wordferry import api
-from wordferry.cli.inputs import read_rows
-from wordferry.cli.options import Input, Output, model_files
+from wordferry.cli.inputs import named, read_rows
+from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, destination, on_one_line
 from wordferry.core.errors import InputError
 from wordferry.core.printing import as_json
@@ -23,11 +21,11 @@ def classify(
     explain: bool = False,
     pairs: bool = False,
     whole: bool = False,
-    columns: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    encoding: str | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    overwrite: bool = False,
+    columns: Text = None,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Print the label of each line, a tab and its probability.
@@ -42,15 +40,11 @@ def classify(
         pairs: A line has two texts, with a tab between them. A model that was trained on pairs needs no flag.
         whole: The whole file is one text.
         columns: The file is a table, with the text in this column, as in `text=body`. Each row gets a line.
-        encoding: Of text that is not UTF-8.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: Print a JSON object for each line.
     """
     from wordferry.audio.reading import is_sound_name
 
-    out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
+    out = checked_output(out, [file, *model_files(model)], overwrite)
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
     with destination(out) as write:
         is_paired = bool(pairs or classifier.config.reading.takes_pairs)
@@ -64,7 +58,7 @@ def classify(
 
 def _pair(line: str, file: Path | None, number: int) -> tuple[str, str]:
     if line.strip() and line.count("\t") != 1:
-        raise InputError(f"{file or 'standard input'}:{number}: expected two texts. Put one tab between them.")
+        raise InputError(f"{named(file) or 'standard input'}:{number}: expected two texts. Put one tab between them.")
     return line.partition("\t")[::2]
 
 
@@ -84,11 +78,11 @@ def tag(
     *,
     out: Output = None,
     whole: bool = False,
-    columns: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    encoding: str | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    overwrite: bool = False,
+    columns: Text = None,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Print the spans of each line, as `START END LABEL TEXT` with tabs between spans. Offsets count characters.
@@ -99,13 +93,9 @@ def tag(
         out: Write to this file.
         whole: The whole file is one text, in which a line end is one character.
         columns: The file is a table, with the text in this column, as in `text=body`. Each row gets a line.
-        encoding: Of text that is not UTF-8.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: Print a JSON object for each line.
     """
-    out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
+    out = checked_output(out, [file, *model_files(model)], overwrite)
     tagger = api.load(model, task="tag", device=device, threads=threads)
     with destination(out) as write:
         for block in read_rows(file, encoding, whole, columns):

@@ -12,6 +12,13 @@ Models = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 Destination = Annotated[Path, Parameter(alias="-o")]
 Input = Annotated[Path | None, Parameter(allow_leading_hyphen=True)]
 Output = Annotated[Path | None, Parameter(alias="-o", allow_leading_hyphen=True)]
+Paths = Annotated[list[Path] | None, Parameter(consume_multiple=True)]
+Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]  # as in --columns -,text
+
+Device = Annotated[str, Parameter(help="cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).")]
+Encoding = Annotated[str | None, Parameter(help="Of text that is not UTF-8.")]
+Overwrite = Annotated[bool, Parameter(help="Allow the output to replace an input.")]
+Threads = Annotated[int | None, Parameter(help="The default is one for each core.")]
 
 
 def parse_assignments(

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from wordferry.cli.inputs import named
 from wordferry.core.files import new_file, protect, writing
 from wordferry.core.printing import as_bytes
 
@@ -35,12 +36,12 @@ def standard_output() -> Iterator[BinaryIO]:
             raise
 
 
-def checked_output(out: Path | None, inputs: Iterable[Path], overwrite: bool) -> Path | None:
-    """The file to write, which is none of the inputs; or None for standard output."""
+def checked_output(out: Path | None, inputs: Iterable[Path | None], overwrite: bool) -> Path | None:
+    """The file to write, which is none of the inputs; or None for standard output. An input may be None or `-`."""
     if out is None or out in (Path("-"), Path("/dev/stdout")):  # the last may be a file that the shell appends to
         return None
     if not overwrite:
-        protect(out, inputs)
+        protect(out, (named(path) or Path("/dev/stdin") for path in inputs))
     return out
 
 

@@ -7,7 +7,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.options import Columns, Models, parse_assignments
+from wordferry.cli.inputs import named
+from wordferry.cli.options import Columns, Device, Encoding, Models, Threads, parse_assignments
 from wordferry.cli.output import show
 from wordferry.core.printing import as_json
 from wordferry.core.tasks import TaskName
@@ -30,12 +31,12 @@ def evaluate(
     no_protect: bool = False,
     set: list[str] | None = None,
     columns: Columns = None,
-    encoding: str | None = None,
+    encoding: Encoding = None,
     tokenize: str | None = None,
     lowercase: bool = False,
     no_ter: bool = False,
-    device: str = "cpu",
-    threads: int | None = None,
+    device: Device = "cpu",
+    threads: Threads = None,
     json: bool = False,
 ) -> None:
     """Score a model on a test corpus: BLEU, chrF and TER for a translator, and its own scores for another task.
@@ -55,12 +56,9 @@ def evaluate(
         no_protect: Score the bare model, without protection of sentences, numbers and tags.
         set: A setting of the search, as in coverage_penalty=0.2. May be repeated.
         columns: What each column holds, as for `train`.
-        encoding: Of text that is not UTF-8.
         tokenize: BLEU's tokeniser: 13a, intl, zh, char or none. The default suits the language.
         lowercase: Ignore case.
         no_ter: Leave out TER, the slowest.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
         json: Print the result as JSON.
     """
     scores = api.evaluate(
@@ -94,7 +92,7 @@ def score(
     tokenize: str | None = None,
     lowercase: bool = False,
     no_ter: bool = False,
-    encoding: str | None = None,
+    encoding: Encoding = None,
     json: bool = False,
 ) -> None:
     """Score translations with BLEU, chrF and TER, as sacreBLEU does.
@@ -106,10 +104,9 @@ def score(
         tokenize: BLEU's tokeniser: 13a, intl, zh, char or none.
         lowercase: Ignore case.
         no_ter: Leave out TER, the slowest.
-        encoding: Of text that is not UTF-8.
         json: Print the result as JSON.
     """
-    file = None if output == Path("-") else output
+    file = named(output)
     scores = api.score(
         file, reference, target=target, tokenize=tokenize, lowercase=lowercase, ter=not no_ter, encoding=encoding
     )

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
 from wordferry import api
 from wordferry.cli.inputs import read_inputs
-from wordferry.cli.options import Input, Output, model_files
+from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, destination
 from wordferry.core.printing import as_json
 from wordferry.core.progress import Progress, counted
@@ -19,26 +19,20 @@ app = App(name="screenplay", help="Draft ideas, plots and scenes with a language
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Writing:
-    """Attributes:
-    out: Write to this file.
-    seed: Another one gives another draft. The default is 1.
-    temperature: Lower is safer, and higher more varied. The default is 0.7.
-    device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-    threads: The default is one for each core.
-    overwrite: Allow the output to replace an input.
-    json: Print the result as JSON.
-    """
+    """The flags of the commands that draft."""
 
-    out: Output = None
-    seed: int | None = None
-    temperature: float | None = None
-    device: str = "cpu"
-    threads: int | None = None
-    overwrite: bool = False
-    json: bool = False
+    out: Annotated[Output, Parameter(help="Write to this file.")] = None
+    seed: Annotated[int | None, Parameter(help="Another one gives another draft. The default is 1.")] = None
+    temperature: Annotated[
+        float | None, Parameter(help="Lower is safer, and higher more varied. The default is 0.7.")
+    ] = None
+    device: Device = "cpu"
+    threads: Threads = None
+    overwrite: Overwrite = False
+    json: Annotated[bool, Parameter(help="Print the result as JSON.")] = False
 
     def run(self, model: str, key: str, work: Any, as_text: Any = str, script: Path | None = None) -> None:
-        out = checked_output(self.out, [*model_files(model), script or Path("/dev/stdin")], self.overwrite)
+        out = checked_output(self.out, [*model_files(model), script], self.overwrite)
         generator = api.load(model, task="generate", device=self.device, threads=self.threads)
         with destination(out) as write:
             result = work(api.screenwriter(generator, seed=self.seed, temperature=self.temperature))
@@ -88,13 +82,12 @@ def scene(model: str, storyline: str, /, *, options: Writing = _USUAL) -> None:
 
 
 @app.command(name="next", sort_key=4)
-def next_scene(model: str, script: Input = None, /, *, encoding: str | None = None, options: Writing = _USUAL) -> None:
+def next_scene(model: str, script: Input = None, /, *, encoding: Encoding = None, options: Writing = _USUAL) -> None:
     """The next scene of a script.
 
     Args:
         model: A model folder, or a Hugging Face name.
         script: In Fountain. The default is standard input.
-        encoding: Of text that is not UTF-8.
     """
     ((text,),) = read_inputs(script, encoding, lines=False)
     options.run(model, "scene", lambda writer: writer.next_scene(text), script=script)
@@ -106,9 +99,9 @@ def records(
     /,
     *,
     out: Output = None,
-    columns: str | None = None,
-    encoding: str | None = None,
-    overwrite: bool = False,
+    columns: Text = None,
+    encoding: Encoding = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Turn scripts and plots into JSON Lines for `train --task generate`.
 
@@ -116,8 +109,6 @@ def records(
         files: Scripts in Fountain, and tables with a column `plot` and perhaps `storyline`.
         out: Write to this file.
         columns: Other headings, as in `plot=Story,storyline=Logline`.
-        encoding: Of text that is not UTF-8.
-        overwrite: Allow the output to replace an input.
     """
     out, found = (
         checked_output(out, files, overwrite),

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from wordferry import api
-from wordferry.cli.options import Output
+from wordferry.cli.options import Encoding, Output
 from wordferry.cli.output import checked_output, destination
 from wordferry.core.errors import OutputError, SettingsError
 from wordferry.core.files import writing
@@ -19,7 +19,7 @@ def bpe(
     style: Literal["word-end", "joiner"] | None = None,
     codes: Path | None = None,
     undo: bool = False,
-    encoding: str | None = None,
+    encoding: Encoding = None,
     overwrite: bool = False,
 ) -> None:
     """Learn, apply or undo byte-pair encoding. Lines and tabs stay where they are.
@@ -32,7 +32,6 @@ def bpe(
             of the codes, or else word-end.
         codes: With --merges, save them in this file. Without, read them from it.
         undo: Join the pieces again.
-        encoding: Of text that is not UTF-8.
         overwrite: Allow the output to replace an input, and new codes to replace old ones.
     """
     from wordferry.tasks.bpe import result_name
@@ -45,7 +44,7 @@ def bpe(
         outs = [out / result_name(file) for file in files] if out else []
     if len(set(outs)) < len(outs) or (codes and codes.resolve() in [path.resolve() for path in outs if path]):
         raise OutputError("Two of the results would have one name. Rename a file, or choose another --codes.")
-    outs = [checked_output(path, files or [Path("/dev/stdin")], overwrite) for path in outs]
+    outs = [checked_output(path, files or [None], overwrite) for path in outs]
     if out and outs[1:]:
         with writing(out):
             out.mkdir(parents=True, exist_ok=True)

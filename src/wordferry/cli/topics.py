@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from wordferry import api
 from wordferry.cli.inputs import read_rows
-from wordferry.cli.options import Output, model_files, parse_assignments
+from wordferry.cli.options import Encoding, Output, Text, Threads, model_files, parse_assignments
 from wordferry.cli.output import checked_output, destination, show
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
@@ -23,15 +23,16 @@ def topics(
     out: Output = None,
     topics: int | None = None,
     time: str | None = None,
+    steps: int | None = None,
     source: str | None = None,
-    columns: str | None = None,
+    columns: Text = None,
     set: list[str] | None = None,
     seed: int | None = None,
     top: int = 10,
     plot: Path | None = None,
     whole: bool = False,
-    encoding: str | None = None,
-    threads: int | None = None,
+    encoding: Encoding = None,
+    threads: Threads = None,
     overwrite: bool = False,
     json: bool = False,
 ) -> None:
@@ -43,6 +44,7 @@ def topics(
         out: The folder in which to keep a new model; or the file for the mixes.
         topics: How many to find. The default suits the corpus, and is at most 20.
         time: The most for finding them. The default is 1m.
+        steps: Run so many steps instead; the result then does not depend on the clock.
         source: The language, whose stop words are left out. English is recognised.
         columns: Which column of a table has the text, as in `text=body`.
         set: One setting, as in stem=true. May be repeated.
@@ -50,14 +52,15 @@ def topics(
         top: How many words of a model's topics to print.
         plot: Draw the topics in this .svg or .png file.
         whole: FILE is one text.
-        encoding: Of text that is not UTF-8.
-        threads: The default is one for each core.
         overwrite: Replace the model in the folder, or an input.
         json: Print JSON.
     """
     from wordferry.bundle.config import WEIGHTS
+    from wordferry.drawing.saving import check_picture, save_picture
 
-    options: dict[str, Any] = {"topics": topics, "time": time, "source": source, "seed": seed}
+    if plot:
+        check_picture(plot)  # without --out, an error after the work would lose the model
+    options: dict[str, Any] = {"topics": topics, "time": time, "steps": steps, "source": source, "seed": seed}
     if not (given[0] / WEIGHTS).is_file():
         options |= {"settings": parse_assignments(set), "columns": columns, "encoding": encoding, "threads": threads}
         model = api.topics(given, out=out, overwrite=overwrite, **options)
@@ -75,8 +78,6 @@ def topics(
             for block in read_rows(given[1], encoding, whole, columns) if given[1:] else ():
                 write(_mix(row, json) for row in model.mix(block).tolist())
     if plot:
-        from wordferry.drawing.saving import save_picture
-
         save_picture(model.svg(), plot)
 
 

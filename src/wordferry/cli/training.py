@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.options import Columns, Destination, parse_assignments
+from wordferry.cli.options import Columns, Destination, Encoding, Paths, Threads, parse_assignments
 from wordferry.cli.output import sample_lines, show
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
@@ -16,7 +16,6 @@ from wordferry.core.tasks import TaskName
 
 INTERRUPTED = 130
 _DEMO_SAMPLES = 5
-Paths = Annotated[list[Path] | None, Parameter(consume_multiple=True)]
 
 
 def train(
@@ -37,14 +36,14 @@ def train(
     target: str | None = None,
     columns: Columns = None,
     both_directions: bool = False,
-    encoding: str | None = None,
+    encoding: Encoding = None,
     task: TaskName = "translate",
     recipe: str | None = None,
     config: Path | None = None,
     set: list[str] | None = None,
     seed: int | None = None,
     device: str = "auto",
-    threads: int | None = None,
+    threads: Threads = None,
     tensorboard: Path | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -72,7 +71,6 @@ def train(
         columns: What each column holds (`en,fr`; `-` skips one), or which header (`source=German,target=English`).
             Give it once, or once for each corpus.
         both_directions: Also train on each corpus turned round.
-        encoding: Of text that is not UTF-8.
         task: What to learn. `generate` takes plain text, or a table of `prompt` and `completion`; `summarize` takes a
             table of `text` and `summary`; `classify` a table of `label` and `text`, or a folder for each label; `tag`
             CoNLL columns; `embed` scored pairs or plain text; `vectors` and `topics` plain text; `transcribe` and
@@ -83,7 +81,6 @@ def train(
         set: One setting, as KEY=VALUE. May be repeated.
         seed: Of all random choices. The default is 1.
         device: auto, cpu, cuda or cuda:N.
-        threads: The default is one for each core.
         tensorboard: Log the run in this folder.
         resume: Go on with the unfinished run in the folder.
         overwrite: Replace the model in the folder.
@@ -141,14 +138,21 @@ def _show_plan(plan: Any, json: bool) -> None:
         show(["", "# The first pairs, and the settings as a file for --config:", *examples, *toml_lines(plan.settings)])
 
 
-def demo(*, out: Path | None = None, time: str = "30s") -> None:
+def demo(
+    *,
+    out: Annotated[Path | None, Parameter(alias="-o")] = None,
+    time: str = "30s",
+    threads: Threads = None,
+    overwrite: bool = False,
+) -> None:
     """Train on a small bundled sample, translate sentences that it has not seen, and score them.
 
     Args:
         out: Keep the model in this folder.
         time: For training.
+        overwrite: Replace the model in the folder.
     """
-    scores, samples = api.demo(out=out, time=time)
+    scores, samples = api.demo(out=out, time=time, threads=threads, overwrite=overwrite)
     show(["", *sample_lines(samples[:_DEMO_SAMPLES])])
     show([f"On {len(samples)} model-written sentences that it did not train on:", *scores.table()])
     show(["", "Now your own pairs: wordferry train pairs.tsv --out model --time 2m"])

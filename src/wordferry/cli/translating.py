@@ -8,7 +8,18 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.options import Input, Models, Output, model_files, parse_assignments
+from wordferry.cli.inputs import named
+from wordferry.cli.options import (
+    Device,
+    Encoding,
+    Input,
+    Models,
+    Output,
+    Overwrite,
+    Threads,
+    model_files,
+    parse_assignments,
+)
 from wordferry.cli.output import checked_output, standard_output
 
 
@@ -32,10 +43,10 @@ def translate(
     ensemble: Models = None,
     no_protect: bool = False,
     set: list[str] | None = None,
-    encoding: str | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    overwrite: bool = False,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Translate text, one line out for each line in; or a document, such as HTML, PO, DOCX or subtitles.
@@ -58,13 +69,9 @@ def translate(
         ensemble: Further models with the same vocabulary, to translate together with this one.
         no_protect: Give each line to the bare model, which may then lose or change anything.
         set: A setting of the search, as in coverage_penalty=0.2. May be repeated.
-        encoding: Of text that is not UTF-8.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: Print a JSON object for each line, with its confidence, that of each word, and flags.
     """
-    file = None if file == Path("-") else file
+    file = named(file)
     stored = [path for name in (model, *(ensemble or ())) for path in model_files(name)]
     out, review = (checked_output(path, stored, overwrite) for path in (out, review))
     translator = api.load(

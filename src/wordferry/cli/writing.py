@@ -9,12 +9,21 @@ from cyclopts import Parameter
 
 from wordferry import api
 from wordferry.cli.inputs import read_inputs
-from wordferry.cli.options import Input, Output, model_files, parse_assignments
+from wordferry.cli.options import (
+    Device,
+    Encoding,
+    Input,
+    Output,
+    Overwrite,
+    Text,
+    Threads,
+    model_files,
+    parse_assignments,
+)
 from wordferry.cli.output import checked_output, destination, show, standard_output
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
 
-Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 _BETWEEN_SAMPLES = "\n\n* * *\n\n"
 
 
@@ -27,7 +36,7 @@ def generate(
     lines: bool = False,
     out: Output = None,
     examples: Path | None = None,
-    columns: str | None = None,
+    columns: Text = None,
     system: str | None = None,
     raw: bool = False,
     max_tokens: int | None = None,
@@ -39,10 +48,10 @@ def generate(
     pattern: Text = None,
     samples: int = 1,
     seed: int | None = None,
-    encoding: str | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    overwrite: bool = False,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Continue or answer a prompt with a language model.
@@ -66,10 +75,6 @@ def generate(
         pattern: A regular expression that the whole output must match.
         samples: Write so many texts for each prompt.
         seed: The same one gives the same text. The default is 1.
-        encoding: Of text that is not UTF-8.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: Print a JSON object for each prompt, with each text's tokens and why it ended.
     """
     if prompt is not None and (file or lines):
@@ -78,7 +83,7 @@ def generate(
         )
     if columns and not examples:
         raise SettingsError("--columns serves --examples. Leave it out.")
-    out = checked_output(out, [file or Path("/dev/stdin"), *filter(None, [examples]), *model_files(model)], overwrite)
+    out = checked_output(out, [file, *filter(None, [examples]), *model_files(model)], overwrite)
     options: dict[str, Any] = {
         **{"max_tokens": max_tokens, "temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed},
         **{"repetition_penalty": repetition_penalty, "pattern": pattern, "system": system, "raw": raw},
@@ -122,10 +127,10 @@ def summarize(
     beam: int | None = None,
     max_tokens: int | None = None,
     set: list[str] | None = None,
-    encoding: str | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    overwrite: bool = False,
+    encoding: Encoding = None,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Summarise a document.
@@ -139,13 +144,9 @@ def summarize(
         beam: The width of a model's search; 1 is greedy.
         max_tokens: The most that a model writes for each part of the document.
         set: A setting of the search, as in length_penalty=2. May be repeated.
-        encoding: Of text that is not UTF-8.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: Print a JSON object for each document.
     """
-    out = checked_output(out, [file or Path("/dev/stdin"), *model_files(model)], overwrite)
+    out = checked_output(out, [file, *model_files(model)], overwrite)
     summarizer = api.load(model, task="summarize", device=device, threads=threads, settings=parse_assignments(set))
     with destination(out) as write:
         for block in read_inputs(file, encoding, lines):

@@ -8,7 +8,7 @@ TaskName = Literal[
     "translate", "generate", "summarize", "classify", "tag", "embed", "vectors", "topics", "transcribe", "speak"
 ]
 TASKS: tuple[TaskName, ...] = get_args(TaskName)
-WRITERS = TASKS[:3]  # their models write text
+WRITERS = "translate", "generate", "summarize"  # their models write text
 
 
 def check_task(name: str) -> None:

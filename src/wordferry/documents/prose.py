@@ -2,6 +2,8 @@
 
 import re
 
+from wordferry.text.checking import SURROGATE
+
 _IDENTIFIER = re.compile(
     r"""
       (?:[a-z][a-z+]*+://|mailto:|data:\w+/|\.{0,2}/|\#|@:)\S+   # an address, a path, a colour, a link to a key
@@ -18,12 +20,12 @@ _IDENTIFIER = re.compile(
 _PLACEHOLDER = re.compile(r"%[-_0^:]?[A-Za-z]|\{[\w. ]*+\}")
 _DATE_FIELDS = r"(?:[yY]{1,4}|[ML]{1,5}|Do|[dD]{1,4}|E{1,5}|[hH]{1,2}|mm?|ss?|S{1,3}|[aAzZ])"
 _DATE_FORMAT = re.compile(rf"(?=.*(?:yy|YY|MM|dd|DD|mm|/[dDy])){_DATE_FIELDS}(?:[-/.,: T]++{_DATE_FIELDS})*+\.?")
-_SURROGATE = re.compile("[\ud800-\udfff]")  # An escape can spell one, but no tokenizer takes it.
 
 
 def is_prose(text: str) -> bool:
     """False only where it is plain: a single word may well be a button's label."""
     text = text.strip()
-    if _IDENTIFIER.fullmatch(text) or _DATE_FORMAT.fullmatch(text) or _SURROGATE.search(text):
+    # An escape can spell a surrogate, but no tokenizer takes it.
+    if _IDENTIFIER.fullmatch(text) or _DATE_FORMAT.fullmatch(text) or SURROGATE.search(text):
         return False
     return any(map(str.isalpha, _PLACEHOLDER.sub("", text)))

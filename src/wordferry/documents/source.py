@@ -1,15 +1,12 @@
 """Read a whole text file, and write another in the same manner."""
 
-import codecs
 from dataclasses import dataclass
 from pathlib import Path
 
 from wordferry.core.errors import InputError
 from wordferry.documents.document import MAX_BYTES, Request
 from wordferry.text.compression import read_blocks
-from wordferry.text.lines import decode
-
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+from wordferry.text.lines import BOMS, decode
 
 
 @dataclass(frozen=True)
@@ -51,4 +48,4 @@ def read_source(path: Path, request: Request, *, verbatim: bool = False) -> Sour
         counts = {"\n": text.count("\n") - both, "\r\n": both, "\r": text.count("\r") - both}
         line_end = max(counts, key=counts.__getitem__)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return Source(str(path), text, encoding if data.startswith(_BOMS) else None, line_end)
+    return Source(str(path), text, encoding if data.startswith(BOMS) else None, line_end)

@@ -8,6 +8,8 @@ import numpy as np
 
 from wordferry.simd.arrays import Array
 
+_MOST_SHOWN = 30  # labels in a table
+
 
 class LabelScore(TypedDict):
     precision: float
@@ -41,16 +43,16 @@ def _score(both: int, chosen: int, right: int) -> LabelScore:
     return {"precision": both / max(chosen, 1), "recall": both / max(right, 1), "f1": f1, "support": right}
 
 
-def label_table(scores: Mapping[str, LabelScore], most: int = 30) -> list[str]:
+def label_table(scores: Mapping[str, LabelScore]) -> list[str]:
     """In percent."""
-    shown = list(scores.items())[:most]
+    shown = list(scores.items())[:_MOST_SHOWN]
     width = min(max((len(label) for label, _ in shown), default=0), 40)
     rows = [
         f"{label:<{width}}  {100 * x['precision']:9.2f}  {100 * x['recall']:6.2f}  "
         f"{100 * x['f1']:6.2f}  {x['support']:7,}"
         for label, x in shown
     ]
-    more = [f"and {len(scores) - most:,} more, which --json gives"] * (len(scores) > most)
+    more = [f"and {len(scores) - _MOST_SHOWN:,} more, which --json gives"] * (len(scores) > _MOST_SHOWN)
     return [f"{'':<{width}}  precision  recall      F1    count", *rows, *more]
 
 

@@ -22,9 +22,9 @@ def foreign_piece(piece: str) -> str:
     return f"{piece} "
 
 
-def added_token(token: int, piece: str, is_control: bool = True) -> dict[str, Any]:
+def added_token(token: int, piece: str) -> dict[str, Any]:
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-    return {"id": token, "content": piece, "special": is_control, **flags}
+    return {"id": token, "content": piece, "special": True, **flags}
 
 
 class LibraryTokenizer:

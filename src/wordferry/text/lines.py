@@ -15,6 +15,7 @@ from wordferry.core.errors import InputError
 from wordferry.text.compression import display_name, read_blocks
 
 MAX_LINE_CHARACTERS = 5_000_000
+BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_lines(path: str | Path | None, encoding: str | None = None) -> list[str]:

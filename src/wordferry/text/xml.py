@@ -3,7 +3,6 @@
 Nothing outside the file is ever read: no DTD and no external entity. Entities that the file defines are expanded.
 """
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -16,7 +15,7 @@ from wordferry.core.errors import InputError
 from wordferry.text.compression import read_blocks
 from wordferry.text.languages import base_language, language_label
 from wordferry.text.limits import MAX_BYTES, MAX_DEPTH
-from wordferry.text.lines import decode
+from wordferry.text.lines import BOMS, decode
 
 Element = Any  # lxml has no types of its own.
 
@@ -31,7 +30,6 @@ _OPTIONS = {
     # Embedded files make texts of over 10 MB. In older versions, allowing them also lifts the bound on entities.
     "huge_tree": etree.LIBXML_VERSION >= (2, 11),
 }
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _FALSE_UTF16 = re.compile(rb"<\?xml[^>]*utf-16", re.IGNORECASE)  # .NET says so of any string, however it is saved.
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TOO_DEEP = f"elements are nested more than {MAX_DEPTH} deep. Flatten them."
@@ -103,7 +101,7 @@ def _parse(
 ) -> Iterator[Element]:
     blocks = iter(blocks)
     head = next(blocks, b"")
-    if not head.startswith(_BOMS) and (encoding or _FALSE_UTF16.match(head)):
+    if not head.startswith(BOMS) and (encoding or _FALSE_UTF16.match(head)):
         head, encoding = decode(b"".join([head, *blocks]), name, encoding)[0].encode(), "utf-8"
     else:
         encoding = None

@@ -49,9 +49,6 @@ class LabelScores:
     def summary(self) -> str:
         return f"accuracy {self.accuracy:.2%}"
 
-    def is_worse_than(self, other: "LabelScores") -> bool:
-        return self.merit < other.merit
-
     def table(self) -> list[str]:
         rows = {"accuracy": self.accuracy, "macro F1": self.f1} | (
             {} if self.confusion else {"micro F1": self.micro_f1}

@@ -39,9 +39,6 @@ class Similarity:
     def summary(self) -> str:
         return f"{'accuracy' if self.spearman is None else 'Spearman'} {100 * self.merit:.2f}"
 
-    def is_worse_than(self, other: "Similarity") -> bool:
-        return self.merit < other.merit
-
     def table(self) -> list[str]:
         if self.spearman is None:
             return [

@@ -47,9 +47,6 @@ class Prediction:
     def summary(self) -> str:
         return f"perplexity {self.perplexity:.2f}"
 
-    def is_worse_than(self, other: "Prediction") -> bool:
-        return self.loss > other.loss
-
     def table(self) -> list[str]:
         return [
             f"perplexity {self.perplexity:7.2f}  over {counted(self.tokens, 'token')}",

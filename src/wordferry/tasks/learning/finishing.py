@@ -83,8 +83,9 @@ def finish(ready: Plan, scorer: Scorer, ending: Ending, on_saved: Callable[[], o
     try:
         with memory_errors():
             kept, weights, (scores, samples) = _best(ready, scorer, ending, weights, _HURRIED_PAIRS * is_hurried)
-        if request.base and ending.before and not facts["has_new_language"] and _is_worse(scores, ending.before[0]):
-            config, files, kept, (scores, samples) = request.base.config, request.base.files(), "start", ending.before
+        before = ending.before if request.base and ending.before and not facts["has_new_language"] else None
+        if request.base and before and _is_worse(ready, scores, before[0]):
+            config, files, kept, (scores, samples) = request.base.config, request.base.files(), "start", before
             weights = {name: request.base.weights[name] for name in config.model.weight_shapes()}
         facts |= scores.figures | {"scored_on": scored_on, "kept": kept}
         facts |= {"before": ending.before[0].figures} if ending.before else {}
@@ -126,9 +127,9 @@ def _best(
     return kept, weights, scored
 
 
-def _is_worse(new: Score, old: Score) -> bool:
+def _is_worse(ready: Plan, new: Score, old: Score) -> bool:
     """And warn if so."""
-    if is_worse := new.is_worse_than(old):
+    if is_worse := ready.job.learner.is_worse(new, old):
         message = (
             f"Fine-tuning made the model worse ({new.summary}), so it was saved as it "
             "was before. Try more data, more time, or a lower training.learning_rate."

@@ -129,6 +129,10 @@ class LoopTask(Task):
         """What the objective's "valid_accuracy" would be for a model with this score, if that follows from it."""
         return None
 
+    def is_worse(self, new: Score, old: Score) -> bool:
+        """Whether fine-tuning did harm."""
+        return new.merit < old.merit
+
     @abstractmethod
     def model(self, config: ModelConfig, codecs: Codecs, backend: Any, files: Mapping[str, bytes]) -> Any:
         """What `wordferry.load` would give."""

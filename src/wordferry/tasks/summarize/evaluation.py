@@ -46,9 +46,6 @@ class Rouge:
     def summary(self) -> str:
         return f"ROUGE-1 {self.rouge1:.2f} and ROUGE-2 {self.rouge2:.2f}"
 
-    def is_worse_than(self, other: "Rouge") -> bool:
-        return self.rouge1 < other.rouge1
-
     def table(self) -> list[str]:
         first = f"first {self.baseline_sentences} sentences" if self.baseline_sentences > 1 else "first sentence"
         rows = [

@@ -39,9 +39,6 @@ class SpanScores:
     def summary(self) -> str:
         return f"F1 {100 * self.f1:.2f}"
 
-    def is_worse_than(self, other: "SpanScores") -> bool:
-        return self.f1 < other.f1
-
     def table(self) -> list[str]:
         rows = {"F1": self.f1, "precision": self.precision, "recall": self.recall, "accuracy": self.accuracy}
         return [*(f"{name:<9}  {100 * x:6.2f}" for name, x in rows.items()), "", *label_table(self.labels)]

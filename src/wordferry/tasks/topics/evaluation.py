@@ -41,9 +41,6 @@ class Coherence:
     def summary(self) -> str:
         return f"coherence {self.coherence:.3f}"
 
-    def is_worse_than(self, other: "Coherence") -> bool:
-        return self.coherence < other.coherence
-
     def table(self) -> list[str]:
         rows = [
             f"{x['number']:5}  {x['share']:5.1%}  {x['coherence']:9.3f}  {' '.join(x['words'])}" for x in self.topics

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from wordferry.metrics import Scores
 
-_LEAST_BLEU = 2.0  # below this it is chance
-
 
 class Likelihood(NamedTuple):
     """Over target tokens with the end token. Both figures are None if every pair was skipped."""
@@ -36,9 +34,6 @@ class Evaluation(Scores):
     @property
     def summary(self) -> str:
         return f"BLEU {self.bleu:.2f} and chrF {self.chrf:.2f}"
-
-    def is_worse_than(self, other: "Evaluation") -> bool:
-        return self.chrf < other.chrf or (self.bleu < other.bleu and other.bleu > _LEAST_BLEU)
 
     def table(self) -> list[str]:
         lines = super().table()

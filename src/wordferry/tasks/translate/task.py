@@ -29,6 +29,7 @@ from wordferry.tasks.translate.vocabularies import learn_vocabularies
 from wordferry.training.examples import TokenPairs
 
 _FEWEST_COPYING = 20  # pairs, from which a model learns its stand-ins
+_LEAST_BLEU = 2.0  # below this it is chance
 
 
 class _PairEncoder(Encoder):
@@ -97,6 +98,9 @@ class Translation(LoopTask):
 
     def standing(self, score: Score) -> float | None:
         return score.accuracy
+
+    def is_worse(self, new: Any, old: Any) -> bool:
+        return super().is_worse(new, old) or (new.bleu < old.bleu and old.bleu > _LEAST_BLEU)
 
     def model(self, config: ModelConfig, codecs: Codecs, backend: Backend, files: Mapping[str, bytes]) -> Any:
         from wordferry.tasks.translate.passes import Passes

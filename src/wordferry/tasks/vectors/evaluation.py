@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wordferry.core.errors import InputError
+from wordferry.core.errors import InputError, SettingsError
 from wordferry.corpus.guessing import is_number
 from wordferry.metrics.labels import spearman
 from wordferry.tasks.embed.nearest import nearest
@@ -41,9 +41,6 @@ class WordScores:
     def summary(self) -> str:
         return f"a mean score of {100 * self.merit:.2f}"
 
-    def is_worse_than(self, other: "WordScores") -> bool:
-        return self.merit < other.merit
-
     def table(self) -> list[str]:
         width = max(map(len, self.lists), default=0)
         return [
@@ -56,7 +53,13 @@ class WordScores:
 def evaluate_files(
     model: WordVectors, files: Sequence[str | Path], columns: str | None, encoding: str | None
 ) -> WordScores:
-    lists = {Path(file).name: _score(model, _read(file, encoding)) for file in files}
+    if columns:
+        raise SettingsError("--columns does not serve the task vectors. Leave it out.")
+    names = [Path(file).name for file in files]
+    lists = {
+        name if names.count(name) == 1 else str(file): _score(model, _read(file, encoding))
+        for file, name in zip(files, names, strict=True)
+    }
     if not any(scores["covered"] for scores in lists.values()):
         raise InputError(f"{files[0]}: the vectors lack a word of each of its lines. Check the language.")
     return WordScores(lists)

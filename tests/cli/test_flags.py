@@ -1,0 +1,76 @@
+"""A flag means the same in every command."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import toys
+from commands import COMMAND, refused, run
+
+from wordferry.cli import app
+
+STORED = Path(__file__).parents[1] / "bundle"
+TOPICS, VECTORS, LINEAR = (STORED / "readers-1" / name for name in ("topics", "vectors", "linear"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("train a -o m", "evaluate m a", "align m", "report m", "generate m", "screenplay records a"),
+        *("classify m", "tag m", "embed m", "topics a"),
+    ],
+)
+def test_columns_may_skip_the_first(command):
+    _, bound, _ = app.parse_args([*command.split(), "--columns", "-,text"], exit_on_error=False)
+    assert bound.arguments["columns"] in ("-,text", ["-,text"])
+
+
+@pytest.mark.skipif(not Path("/dev/stdin").exists(), reason="needs /dev/stdin")
+def test_the_file_behind_a_hyphen_is_not_overwritten(tmp_path):
+    with (file := toys.write(tmp_path / "a.txt", ["plum"])).open() as stdin:
+        command = [*COMMAND, "classify", LINEAR, "-", "-o", file]
+        result = subprocess.run(command, stdin=stdin, capture_output=True, text=True)
+    assert "is an input of this command" in result.stderr and file.read_text() == "plum\n"
+
+
+def test_a_hyphen_is_standard_input_to_columns_too():
+    assert "standard input: give plain text" in refused("topics", TOPICS, "-", "--columns", "text=body")
+
+
+def test_align_and_report_take_a_device(tmp_path):
+    for command in ["align"], ["report", "-o", tmp_path / "a.html"]:
+        assert "abacus" in refused(*command, STORED / "format-1", "--device", "abacus")
+
+
+def test_the_demo_has_the_flag_that_its_error_names(tmp_path):
+    folder = shutil.copytree(TOPICS, tmp_path / "m")
+    assert "add --overwrite" in refused("demo", "-o", folder)
+    assert run("demo", "-o", folder, "--overwrite", "--time", "3s", "--threads", 1).status == 0
+
+
+def test_topics_refuses_a_picture_before_the_work_and_takes_steps(tmp_path):
+    corpus = toys.write(tmp_path / "a.txt", [text for _, text in toys.labelled(50, size=4)])
+    command = "topics", corpus, "--steps", 5, "--topics", 3, "--threads", 1, "--json"
+    assert ".svg or .png" in refused(*command, "--plot", tmp_path / "a.jpg")
+    assert json.loads(run(*command).out) == json.loads(run(*command).out)
+
+
+def test_a_flag_that_would_do_nothing_is_refused():
+    assert "--margin serves --mine" in refused("embed", "m", "--margin", 1.1)
+    assert "--columns does not serve" in refused("evaluate", VECTORS, "a.tsv", "--columns", "a,b,score")
+
+
+def test_word_lists_of_one_name_are_both_scored(tmp_path):
+    files = [toys.write(tmp_path / x / "a.txt", ["plum pear 9", "plum swan 1"]) for x in ("en", "de")]
+    assert list(json.loads(run("evaluate", VECTORS, *files, "--json").out)["lists"]) == list(map(str, files))
+
+
+@pytest.mark.parametrize("command", ["ideas", "plot", "scene", "next"])
+def test_the_shared_flags_of_screenplay_have_their_help(command):
+    assert all(
+        x.parameter.help
+        for x in app["screenplay"][command].assemble_argument_collection(parse_docstring=True)
+        if x.show
+    )
