@@ -40,9 +40,9 @@ def subtitle(
     target: str | None = None,
 ) -> Transcript:
     """The translation of what is said, with its times. Its `subtitles` gives SRT or WebVTT."""
-    from wordferry.speech.interpreting import translated
+    from wordferry.speech.interpreting import check_languages, translated
 
-    translator = loaded(translator)
+    check_languages(translator := loaded(translator), source, target)
     return translated(transcribe(transcriber, recording, language=source), translator, target)
 
 
@@ -61,19 +61,21 @@ def interpret(
 
     For talk.wav, the texts go beside it into talk.transcript.txt and talk.translation.txt, each as soon as it is made.
     """
-    from wordferry.speech.interpreting import Interpretation, passages, target_for, translated
+    from wordferry.speech.interpreting import Interpretation, check_languages, passages, target_for, translated
 
-    places = [Path(out).with_suffix(f".{name}.txt") for name in Interpretation._fields]
     if not overwrite and isinstance(recording, str | Path):
         protect(Path(out), [Path(recording)])
     writer, speaker = loaded(translator), loaded(voice, "speak")
-    target = target_for(writer, speaker, target)
-    if not (transcript := transcribe(transcriber, recording, language=source)).text:
-        raise InputError("The recording has no speech to translate. Check that it is the right file.")
-    with new_file(places[0]) as file:
-        file.write(as_bytes(part.text for part in passages(transcript.segments)))
-    translation = translated(transcript, writer, target)
-    with new_file(places[1]) as file:
-        file.write(as_bytes(lines := [part.text for part in translation.segments]))
-    speaker.speak(lines, out)
+    check_languages(writer, source, target := target_for(writer, speaker, target))
+    with new_file(Path(out)) as sound:  # first, since it may fail
+        places = [Path(out).with_suffix(f".{name}.txt") for name in Interpretation._fields]
+        if not (transcript := transcribe(transcriber, recording, language=source)).text:
+            name = f"{recording}:" if isinstance(recording, str | Path) else "The recording"
+            raise InputError(f"{name} has no speech to translate. Check that it is the right file.")
+        with new_file(places[0]) as file:
+            file.write(as_bytes(part.text for part in passages(transcript.segments)))
+        translation = translated(transcript, writer, target)
+        with new_file(places[1]) as file:
+            file.write(as_bytes(lines := [part.text for part in translation.segments]))
+        speaker.write(lines, sound)
     return Interpretation(transcript, translation)

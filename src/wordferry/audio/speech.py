@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from wordferry.audio.detector import TICK, Detector
 from wordferry.core.hearing import SPEECH_RATE
@@ -13,6 +14,7 @@ _TICKS_A_SECOND = SPEECH_RATE / TICK
 _SURE, _POSSIBLE, _SHORTEST = 0.5, 0.2, 4  # speech starts with so many sure ticks, and goes on while it is possible
 _MARGIN, _LONGEST_PAUSE = 12, 100  # ticks
 _PAUSE = 8  # ticks over which the likelihood of speech is averaged, to find a place to cut
+_LEVEL, _MOST_GAIN, _REACH = 0.2, 100, 30  # the peak to which speech is raised, judged over so many ticks each way
 
 
 class Window(NamedTuple):
@@ -38,6 +40,7 @@ class SpeechWindows:
         self._detector = Detector()
         self._blocks, self._most = iter(blocks), int(seconds * _TICKS_A_SECOND)
         self._samples, self._chances = np.zeros(0, np.float32), np.zeros(0)
+        self._is_speech = np.zeros(0, bool)
         self._passed = self._taken = 0  # ticks
 
     def __iter__(self) -> "SpeechWindows":
@@ -46,10 +49,10 @@ class SpeechWindows:
     def __next__(self) -> Window:
         self._drop(self._taken)
         while True:
-            has_more, is_speech = self._fill(), _speech(self._chances)
+            has_more, is_speech = self._fill(), self._is_speech
             if not is_speech.any() and not has_more:
                 raise StopIteration
-            first = int(is_speech.argmax()) if is_speech.any() else len(is_speech) - _MARGIN
+            first = int(is_speech.argmax()) if is_speech.any() else len(is_speech) // 2  # the end may yet be speech
             if first <= _MARGIN:
                 break
             self._drop(first - _MARGIN)
@@ -60,7 +63,7 @@ class SpeechWindows:
             sums = np.convolve(self._chances[self._most // 2 : self._most], np.ones(_PAUSE), "valid")
             end = min(end, self._most // 2 + _PAUSE // 2 + int((sums - np.linspace(0, 0.5, len(sums))).argmin()))
         self._taken = end
-        return Window(self._passed / _TICKS_A_SECOND, self._samples[: end * TICK], is_speech[:end])
+        return Window(self._passed / _TICKS_A_SECOND, _levelled(self._samples[: end * TICK]), is_speech[:end])
 
     def take_only(self, seconds: float) -> None:
         """The next window starts so far into the last one."""
@@ -68,20 +71,33 @@ class SpeechWindows:
 
     def _drop(self, ticks: int) -> None:
         self._samples, self._chances = self._samples[ticks * TICK :], self._chances[ticks:]
-        self._passed, self._taken = self._passed + ticks, 0
+        self._is_speech, self._passed, self._taken = self._is_speech[ticks:], self._passed + ticks, 0
 
     def _fill(self) -> bool:
-        """Return whether the stream may have more."""
-        block: Array | None = self._samples
-        while len(self._samples) < (self._most + _MARGIN) * TICK and (block := next(self._blocks, None)) is not None:
-            self._samples = np.concatenate([self._samples, block])
-        new = self._samples[len(self._chances) * TICK :]
-        new = np.pad(new, (0, -len(new) % TICK)) if block is None else new[: len(new) // TICK * TICK]
-        self._chances = np.concatenate([self._chances, self._detector.chances(new)])
-        return block is not None
+        """Judge a little more than a window, however the blocks fall. Return whether the stream has more."""
+        size = (self._most + _MARGIN) * TICK
+        blocks, count = [self._samples], len(self._samples)
+        while count <= size and (block := next(self._blocks, None)) is not None:
+            blocks.append(block)
+            count += len(block)
+        self._samples = np.concatenate(blocks) if blocks[1:] else self._samples
+        new = self._samples[len(self._chances) * TICK : size]
+        self._chances = np.concatenate([self._chances, self._detector.chances(np.pad(new, (0, -len(new) % TICK)))])
+        self._is_speech = _speech(self._chances, self._is_speech)
+        return count > size
 
 
-def _speech(chances: Array) -> Array:
-    """True in each run of possible speech that has enough sure ticks."""
-    runs = np.cumsum(chances < _POSSIBLE)
-    return (np.bincount(runs, chances > _SURE)[runs] >= _SHORTEST) & (chances >= _POSSIBLE) if len(runs) else runs > 0
+def _levelled(samples: Array) -> Array:
+    """Whisper skips a quiet speaker who shares a window with a loud one. Floats beyond full scale are lowered."""
+    peaks = np.maximum.reduceat(np.abs(samples), np.arange(0, len(samples), TICK))
+    for reach, summary in (_REACH, np.max), (_REACH // 2, np.mean):
+        peaks = summary(sliding_window_view(np.pad(peaks, reach, "edge"), 2 * reach + 1), axis=1)
+    peaks = peaks.clip(_LEVEL / _MOST_GAIN)
+    return samples * np.repeat(peaks.clip(_LEVEL, 1) / peaks, TICK)[: len(samples)]
+
+
+def _speech(chances: Array, known: Array) -> Array:
+    """True in each run of possible speech that has enough sure ticks, or had them before its start was dropped."""
+    runs, sure = np.cumsum(chances < _POSSIBLE), (chances > _SURE).astype(float)
+    sure[: len(known)][known] = _SHORTEST
+    return (np.bincount(runs, sure, 1)[runs] >= _SHORTEST) & (chances >= _POSSIBLE)

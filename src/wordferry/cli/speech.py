@@ -12,7 +12,8 @@ from wordferry import api
 from wordferry.cli.inputs import read_inputs
 from wordferry.cli.options import Destination, Input, Output, model_files
 from wordferry.cli.output import checked_output, destination, show, standard_output
-from wordferry.core.errors import SettingsError
+from wordferry.core.errors import InputError, SettingsError
+from wordferry.core.files import new_file
 from wordferry.core.printing import as_json
 
 Format = Literal["text", "json", "srt", "vtt"]
@@ -48,7 +49,7 @@ def transcribe(
         overwrite: Allow the output to replace an input.
         json: The same as --format json: one object, with the text, the language and each segment's times.
     """
-    out = checked_output(out, [file or Path("/dev/stdin"), *filter(None, [lm]), *model_files(model)], overwrite)
+    out = checked_output(out, [_read_from(file), *filter(None, [lm]), *model_files(model)], overwrite)
     recording, transcriber = _recording(file), api.load(model, task="transcribe", device=device, threads=threads)
     segments = transcriber.stream(recording, language=language, beam=beam, lm=lm)
     _write(segments, out, "json" if json else format, "text")
@@ -80,11 +81,13 @@ def subtitle(
         threads: The default is one for each core.
         overwrite: Allow the output to replace an input.
     """
-    out = checked_output(
-        out, [file or Path("/dev/stdin"), *model_files(transcriber), *model_files(translator)], overwrite
-    )
+    out = checked_output(out, [_read_from(file), *model_files(transcriber), *model_files(translator)], overwrite)
     recording, models = _recording(file), _loaded(threads, transcribe=transcriber, translate=translator)
-    _write(api.subtitle(models[0], models[1], recording, source=source, target=target).segments, out, format, "srt")
+
+    def segments() -> Iterator[Any]:  # not before the output is known to be writable
+        yield from api.subtitle(models[0], models[1], recording, source=source, target=target).segments
+
+    _write(segments(), out, format, "srt")
 
 
 def interpret(
@@ -115,6 +118,8 @@ def interpret(
         overwrite: Allow the output to replace the recording.
         json: Print both texts with their times, as JSON.
     """
+    if not checked_output(out, [_read_from(file)], overwrite):
+        raise SettingsError("The texts are written beside the speech, so name its file, as in -o speech.wav.")
     _check_wav(out)
     recording = _recording(file)
     first, second, third = _loaded(threads, transcribe=transcriber, translate=translator, speak=voice)
@@ -147,25 +152,31 @@ def speak(
         threads: The default is one for each core.
         overwrite: Allow the output to replace an input.
     """
+    from wordferry.tasks.speak.voice import NothingToSayError
+
     if text is not None and file:
         raise SettingsError("Give --text or a file, not both.")
-    if out := checked_output(out, [file or Path("/dev/stdin"), Path(model), *model_files(model)], overwrite):
+    if out := checked_output(out, [_read_from(file), Path(model), *model_files(model)], overwrite):
         _check_wav(out)
     elif sys.stdout.isatty():
         raise SettingsError("Name the file to write, as in -o speech.wav, or send the output to a player.")
     voice = api.load(model, task="speak", threads=threads)
     lines = chain.from_iterable(read_inputs(file, encoding, lines=True)) if text is None else text
-    if out:
-        voice.speak(lines, out)
-    else:
-        with standard_output() as stream:
+    try:
+        with new_file(out) if out else standard_output() as stream:
             voice.write(lines, stream)
             stream.flush()
+    except NothingToSayError as error:
+        raise InputError(f"{file}: {error}" if file else str(error)) from None
 
 
 def _check_wav(out: Path) -> None:
     if out.suffix.lower() not in (".wav", ""):
         raise SettingsError(f"{out}: speech is written as WAV. End the name in .wav.")
+
+
+def _read_from(file: Path | None) -> Path:
+    return file if file and file != Path("-") else Path("/dev/stdin")
 
 
 def _recording(file: Path | None) -> Path | None:

@@ -1,6 +1,7 @@
 """Read recordings with their transcripts: a table of `audio` and `text`, or a LibriSpeech folder."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -30,19 +31,27 @@ def _table(path: Path, columns: str | None, encoding: str | None) -> tuple[Itera
             f"{path}: is one recording. Give a table with the columns audio and text, or a LibriSpeech folder."
         )
     read = read_records(path, _ROLES, columns, encoding)
-    turn = -1 if not any(read.names) and not columns and is_sound_name(read.pairs[-1][1].strip()) else 1
+    turn = -1 if not any(read.names) and not columns and any(is_sound_name(x.strip()) for _, x in read.pairs) else 1
     rows = (pair[::turn] for pair in read.pairs)
-    return ((sound_path(name, path), " ".join(text.split())) for name, text in rows), read.description
+    return ((_located(name, path), " ".join(text.split())) for name, text in rows), read.description
 
 
 def _folder(folder: Path, encoding: str | None) -> tuple[Iterator[Pair], str]:
-    if not (lists := sorted(folder.rglob("*.trans.txt"))):
+    if not (lists := sorted(folder.rglob("[!.]*.trans.txt"))):
         raise InputError(f"{folder}: has no files such as 84-121123.trans.txt. Give a table of audio and text instead.")
     lines = [
-        (file, *line.strip().partition(" ")[::2])
+        (file, *" ".join(line.split()).partition(" ")[::2])
         for file in lists
         for line in read_lines(file, encoding)
         if line.strip()
     ]
-    pairs = ((sound_path(f"{name}.flac", file), text) for file, name, text in lines)
+    pairs = ((_located(name, file), text) for file, name, text in lines)
     return pairs, f"{folder.name}: LibriSpeech, {counted(len(lines), 'recording')}"
+
+
+def _located(name: str, table: Path) -> str:
+    """LibriSpeech and LJSpeech leave the ending out."""
+    for ending in () if is_sound_name(name.strip()) else (".flac", ".wav"):
+        with suppress(InputError):
+            return sound_path(name.strip() + ending, table)
+    return sound_path(name, table)

@@ -36,10 +36,10 @@ class Timed:
             row[end + 1 : first] = times[: time + (place == _INSIDE)] = times[latest + 1 :] = -np.inf
             if place == _OPENED:
                 times[:] = -np.inf
-            elif place == _OPENING or _log_total(times) > row[: end + 1].max():
-                row[: end + 1] = -np.inf
             elif place == _CLOSED:
                 row[:end] = -np.inf
+            if place == _OPENING or _log_total(times) > row[: end + 1].max():
+                row[: end + 1] = -np.inf
         scores, ids = np.empty((len(given), k), np.float32), np.empty((len(given), k), np.int32)
         _rank(self._logits, self._tokens, scores, ids)
         return scores, ids

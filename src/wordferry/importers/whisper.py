@@ -16,16 +16,21 @@ from wordferry.simd.arrays import Array
 
 _SPECTROGRAM = {"sampling_rate": 16_000, "n_fft": 400, "hop_length": 160}
 _CODES = {"jw": "jv"}  # where Whisper's is not the usual one
+_ENGLISH_VOCABULARY = 51_864
 
 
 def network(checkpoint: Checkpoint, tensors: Tensors) -> Network:
     """Takes from `tensors` what must change its shape."""
     config = checkpoint.config
     longest, shorter = config["max_source_positions"], config["max_target_positions"]
-    if config.get("scale_embedding") or config["activation_function"] != "gelu" or shorter > longest:
-        raise checkpoint.refusal("activation_function or scale_embedding", config["activation_function"])
-    if config["d_model"] % (32 * config["encoder_attention_heads"]):
-        raise checkpoint.refusal("encoder_attention_heads", config["encoder_attention_heads"])
+    for setting, is_odd in (
+        ("scale_embedding", config.get("scale_embedding")),
+        ("activation_function", config["activation_function"] != "gelu"),
+        ("max_target_positions", shorter > longest),
+        ("encoder_attention_heads", config["d_model"] % (32 * config["encoder_attention_heads"])),
+    ):
+        if is_odd:
+            raise checkpoint.refusal(setting, config[setting])
     plain = bart_like.architecture(checkpoint, norm_position="pre").model_dump(exclude={"network"})
     shape = WhisperArchitecture(**plain | {"max_length": longest, "bands": config["num_mel_bins"]})
     renames, defaults = bart_like.renames(shape), bart_like.defaults(shape)
@@ -45,12 +50,17 @@ def network(checkpoint: Checkpoint, tensors: Tensors) -> Network:
 def rules(checkpoint: Checkpoint, vocabulary: Vocabulary) -> tuple[Generation, Hearing, Array]:
     """Also which tokens may be chosen."""
     config, ids = checkpoint.config, {name: token for token, name in vocabulary.controls.items()}
-    features = checkpoint.json("preprocessor_config.json") if "preprocessor_config.json" in checkpoint.files else {}
+    features, settings = (
+        checkpoint.json(name) if name in checkpoint.files else {}
+        for name in ("preprocessor_config.json", "generation_config.json")
+    )
     for setting, usual in _SPECTROGRAM.items():
         if features.get(setting, usual) != usual:
             raise checkpoint.refusal(setting, features[setting])
-    stated: dict[str, Any] = config | checkpoint.json("generation_config.json")
-    languages = stated["lang_to_id"] if stated.get("is_multilingual") else {}
+    stated: dict[str, Any] = config | settings
+    languages = {}
+    if stated.get("is_multilingual", config["vocab_size"] != _ENGLISH_VOCABULARY):  # many a tuned model does not say
+        languages = {name: x for name, x in ids.items() if ids["<|startoftranscript|>"] < x < ids["<|translate|>"]}
     generation = Generation(
         start_token=ids["<|startoftranscript|>"],
         end_token=(end := ids["<|endoftext|>"]),

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from wordferry.core.errors import SettingsError
 from wordferry.tasks.speak.voice import Voice
 from wordferry.tasks.transcribe.transcript import Segment, Transcript, joined
+from wordferry.tasks.translate.languages import is_among, tag_for
 from wordferry.tasks.translate.translator import Translator
 from wordferry.text.languages import base_language
 
-_END = re.compile(r"[.!?…।؟。！？][\"'’”»)]*$")
+_END = re.compile(r"[.!?…।؟。！？][\"'’”“»«)」』）]*$")
 _LONGEST, _PAUSE = 30.0, 2.0  # seconds: of speech without a sentence's end, and of a pause that is one
 
 
@@ -33,21 +34,28 @@ def passages(segments: Iterable[Segment]) -> Iterator[Segment]:
     yield from [held] if held else ()
 
 
+def check_languages(translator: Translator, source: str | None, target: str | None) -> None:
+    """Before the recording is heard, which may take long."""
+    tag_for(translator.config, source or next(iter(translator.config.generation.sources), None), target)
+
+
 def translated(transcript: Transcript, translator: Translator, target: str | None) -> Transcript:
     parts, config = list(passages(transcript.segments)), translator.config
-    source = transcript.language if config.source.language or config.generation.sources else None
-    try:
-        texts = translator.translate([part.text for part in parts], source=source, target=target) if parts else []
-    except SettingsError as error:
-        raise SettingsError(f"{error} The recording was heard as {source}; --source overrules that.") from None
+    known = list(config.generation.sources or filter(None, [config.source.language]))
+    if (source := transcript.language if known else None) and not is_among(source, known):
+        raise SettingsError(
+            f"The recording was heard as {source}, which the translator does not read. "
+            "Use another translator, or name the language with --source."
+        )
+    texts = translator.translate([part.text for part in parts], source=source, target=target) if parts else []
     language = target or config.target.language
-    return Transcript.of(x._replace(text=text, language=language) for x, text in zip(parts, texts, strict=True) if text)
+    return Transcript.of(x._replace(text=text, language=language) for x, text in zip(parts, texts, strict=True))
 
 
 def target_for(translator: Translator, voice: Voice, target: str | None) -> str | None:
     """By default, a translator of several languages gives that of the voice."""
     target = target or (base_language(voice.language) if len(translator.config.generation.targets) > 1 else None)
     written, spoken = (base_language(x) for x in (target or translator.config.target.language, voice.language))
-    if written and spoken and written != spoken:
+    if written and spoken and not is_among(written, [spoken]):
         raise SettingsError(f"The translation is in {written}, and the voice speaks {spoken}. Choose another voice.")
     return target

@@ -2,31 +2,41 @@
 
 import shutil
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+import langcodes
 import numpy as np
+import regex
 
 from wordferry.audio.reading import Samples
 from wordferry.audio.writing import write_wav
 from wordferry.backends.batches import PACE
 from wordferry.bundle.config import ModelConfig
-from wordferry.core.errors import InputError
+from wordferry.core.errors import InputError, WordferryWarning
 from wordferry.core.files import new_file, writing
+from wordferry.core.progress import counted
 from wordferry.core.spool import TEMPORARY
 from wordferry.simd.arrays import Array
 from wordferry.text.checking import check_strings
 from wordferry.text.languages import base_language
 from wordferry.text.sentences import split_long, split_sentences
+from wordferry.text.units import pattern
 
 _PAUSE = 0.25  # seconds after a sentence
+_UNSEEN = pattern(r"[\p{Cc}\ufeff]")  # eSpeak would stop at a null
+_MIXED_SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
+
+
+class NothingToSayError(InputError):
+    """Its message lacks the name of the file, which a voice does not know."""
 
 
 class Voice:
-    """Attributes:
-    rate: its samples a second.
-    """
+    """Its `rate` is the samples in a second."""
 
     task = "speak"
     report: Any = None
@@ -60,16 +70,39 @@ class Voice:
 
     def stream(self, text: str | Iterable[str]) -> Iterator[Array]:
         """The samples of each sentence as soon as they are made, and the pauses between."""
-        is_first = True
-        for number, line in enumerate(text.split("\n") if isinstance(text, str) else text, 1):
-            check_strings([line], number)
-            for sentence in split_sentences(line, base_language(self.language)):
-                for start, end in split_long(line, *sentence, lambda part: len(part) / self._longest):
-                    if any(map(str.isalnum, part := line[start:end])):
-                        with PACE.get().turn():
-                            samples = self.say(part)
-                        yield from [np.zeros(int(_PAUSE * self.rate), np.float32)] * (not is_first)
-                        yield samples
-                        is_first = False
+        is_first, skipped, foreign = True, [], _foreign_letters(self.language)
+        for number, part in self._sentences(text):
+            if foreign and 2 * len(foreign.findall(part)) > sum(map(str.isalpha, part)):
+                skipped.append(number)
+                continue
+            with PACE.get().turn():
+                samples = self.say(part)
+            yield from [np.zeros(int(_PAUSE * self.rate), np.float32)] * (not is_first)
+            yield samples
+            is_first = False
+        cause = f"in a script that this voice of {self.language} cannot read"
+        if is_first and skipped:
+            raise NothingToSayError(f"The text is {cause}. Choose a voice of its language.")
         if is_first:
-            raise InputError("The text has no words to speak. Give one that has some.")
+            raise NothingToSayError("The text has no words to speak. Give one that has some.")
+        if skipped:
+            message = f"Left out {counted(len(skipped), 'sentence')} {cause}, the first on line {skipped[0]}."
+            warnings.warn(message, WordferryWarning, stacklevel=2)
+
+    def _sentences(self, text: str | Iterable[str]) -> Iterator[tuple[int, str]]:
+        """With the number of each one's line."""
+        for number, given in enumerate(text.split("\n") if isinstance(text, str) else text, 1):
+            check_strings([given], number)
+            line = _UNSEEN.sub(" ", given)
+            for sentence in split_sentences(line, base_language(self.language)):
+                parts = (line[a:b] for a, b in split_long(line, *sentence, lambda part: len(part) / self._longest))
+                yield from ((number, part) for part in parts if any(map(str.isalnum, part)))
+
+
+def _foreign_letters(language: str | None) -> Any:
+    """A pattern of those that eSpeak would only name, as in "Chinese letter". Latin ones are read in any language."""
+    with suppress(ValueError, regex.error):  # its language or its script is not a known one
+        if language and (script := langcodes.get(language).maximize().script):
+            names = f"Zyyy Latn {_MIXED_SCRIPTS.get(script, script)}".split()
+            return pattern(r"[^\P{L}" + "".join(rf"\p{{Script={name}}}" for name in names) + "]")
+    return None

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -28,8 +29,8 @@ class Transcriber:
 
         See `stream` for the options.
         """
-        is_samples = isinstance(recording, tuple) and len(recording) == 2 and isinstance(recording[1], int)
-        if recording is None or isinstance(recording, str | Path) or is_samples:
+        is_samples = isinstance(recording, tuple) and len(recording) == 2 and isinstance(recording[1], Real)
+        if is_samples or isinstance(recording, str) or not isinstance(recording, Iterable):
             return Transcript.of(self.stream(recording, **options))  # type: ignore[arg-type]
         return [Transcript.of(self.stream(one, **options)) for one in recording]  # type: ignore[arg-type]
 

@@ -1,16 +1,17 @@
 """What was said and when, and its forms as text."""
 
-import math
-import textwrap
+import unicodedata
 from collections.abc import Iterable, Iterator
 from html import escape
-from itertools import accumulate
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
+from wordferry.core.errors import SettingsError
 from wordferry.text.sentences import split_long
 from wordferry.text.units import space_between
 
-_LINE = 42  # characters of a subtitle, which has two lines
+_LINE = 42  # columns of a subtitle, which has two lines
+_BRIEFEST = 0.01  # seconds; a subtitle must end after it starts
 
 
 class Segment(NamedTuple):
@@ -31,7 +32,7 @@ class Transcript(NamedTuple):
         return cls(joined(segment.text for segment in found), found[-1].language if found else None, found)
 
     def subtitles(self, format: str = "srt") -> str:
-        """ "srt" or "vtt"."""
+        """The format is srt or vtt."""
         return "".join(f"{line}\n" for line in subtitle_lines(self.segments, format))
 
 
@@ -43,26 +44,41 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def subtitle_lines(segments: Iterable[Segment], format: str) -> Iterator[str]:
-    is_web = format == "vtt"
+    if format not in ("srt", "vtt"):
+        raise SettingsError(f"There is no format {format!r} of subtitles. Choose one of: srt, vtt.")
+    is_web, cues, shown = format == "vtt", chain.from_iterable(map(_cues, segments)), 0.0
+    first = list(islice(cues, 1))  # so that a recording that cannot be read prints no header
     yield from ["WEBVTT", ""] * is_web
-    for number, (start, end, text, _) in enumerate((cue for segment in segments for cue in _cues(segment)), 1):
+    for number, (start, end, text, _) in enumerate(chain(first, cues), 1):
         yield from [str(number)] * (not is_web)
-        yield " --> ".join(_clock(time).replace(",", "." if is_web else ",") for time in (start, end))
-        width = len(text) if len(text) <= _LINE else math.ceil(len(text) * 0.6)
-        lines = textwrap.wrap(text, width, break_long_words=" " not in text, break_on_hyphens=False)
-        yield from (escape(line, quote=False) if is_web else line.replace("-->", "→") for line in lines)
+        start = max(start, shown)
+        shown = max(end, start + _BRIEFEST)
+        yield " --> ".join(_clock(time).replace(",", "." if is_web else ",") for time in (start, shown))
+        yield from (escape(line, quote=False) if is_web else line.replace("-->", "→") for line in _lines(text))
         yield ""
 
 
 def _cues(segment: Segment) -> Iterator[Segment]:
     """A long one is cut, and its parts share its time by their length."""
-    parts = [
-        segment.text[a:b] for a, b in split_long(segment.text, 0, len(segment.text), lambda x: len(x) / (2 * _LINE))
-    ]
+    text = " ".join(segment.text.split())
+    parts = [text[a:b] for a, b in split_long(text, 0, len(text), lambda x: _width(x) / (2 * _LINE)) if text]
     ends = [
         segment.start + (segment.end - segment.start) * x / sum(map(len, parts)) for x in accumulate(map(len, parts))
     ]
     return map(Segment, [segment.start, *ends], ends, parts)
+
+
+def _lines(text: str) -> list[str]:
+    """One, or the two that are most even."""
+    if _width(text) <= _LINE:
+        return [text]
+    places = (i for i in range(1, len(text)) if text[i] == " " or not space_between(text[i - 1], text[i]))
+    ways = ([text[:i].strip(), text[i:].strip()] for i in places if unicodedata.category(text[i])[0] not in "MP")
+    return min(ways, key=lambda lines: max(map(_width, lines)), default=[text])
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
 
 
 def _clock(seconds: float) -> str:
