@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import toys
@@ -74,3 +75,52 @@ def test_the_shared_flags_of_screenplay_have_their_help(command):
         for x in app["screenplay"][command].assemble_argument_collection(parse_docstring=True)
         if x.show
     )
+
+
+def test_a_folder_gets_a_line_for_each_file(tmp_path):
+    (tmp_path / "in/more").mkdir(parents=True)
+    texts = {tmp_path / "in/a.txt": "plum", tmp_path / "in/b.txt": "", tmp_path / "in/more/c.txt": "hammer"}
+    for path, text in texts.items():
+        path.write_text(text)
+    for command in ["classify", LINEAR], ["topics", TOPICS], ["summarize", "textrank"]:
+        alone = [run(*command, path, "--json", *["--whole"] * (command[0] != "summarize")).out for path in texts]
+        together = run(*command, tmp_path / "in", "--json").out.splitlines()
+        assert list(map(json.loads, together)) == [
+            {"file": str(path)} | json.loads(line) for path, line in zip(texts, alone, strict=True)
+        ]
+    assert "is an input" in refused("classify", LINEAR, tmp_path / "in", "-o", tmp_path / "in/a.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags"),
+    [
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nThe <i>dog</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nruns.\n", []),
+        ("a.html", "<script>var x;</script><p>The <b>dog</b> runs.</p>", []),
+        ("a.csv", "id,body\n1,The dog runs.\n", ["--columns", "text=body"]),
+    ],
+)
+def test_a_summary_has_no_markup(tmp_path, name, content, flags):
+    (path := tmp_path / name).write_text(content)
+    assert run("summarize", "textrank", path, *flags).out == "The dog runs.\n"
+
+
+def test_files_of_the_wrong_kind_are_refused(tmp_path):
+    assert "--columns" in refused("summarize", "textrank", toys.write(tmp_path / "a.csv", ["id,body"]))
+    assert "transcribe" in refused("classify", LINEAR, toys.write(tmp_path / "a.ogg", ["OggS"]))
+    assert "not XLSX" in refused("classify", LINEAR, "-o", tmp_path / "a.xlsx", input="plum")
+    assert "folder does not exist" in refused("bpe", "--merges=1", "--codes", tmp_path / "c", "-o", tmp_path / "no/x")
+    assert not (tmp_path / "c").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full and /dev/stdout")
+def test_standard_output_is_neither_an_input_nor_full(tmp_path):
+    file = toys.write(tmp_path / "a.txt", ["plum"])
+    for place, command, cause in (file, ["classify", LINEAR, file], "both"), (Path("/dev/full"), ["--help"], "space"):
+        with place.open("a") as out:
+            result = subprocess.run([*COMMAND, *command], stdout=out, stderr=subprocess.PIPE, text=True, timeout=20)
+        assert result.returncode == 1 and cause in result.stderr and "Traceback" not in result.stderr
+
+
+def test_an_interruption_is_said():
+    with mock.patch("wordferry.api.load", side_effect=KeyboardInterrupt):
+        assert run("classify", LINEAR) == (130, "", "Interrupted.\n")

@@ -34,6 +34,7 @@ app = App(
     version=VERSION,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 _COMMANDS: tuple[Any, ...] = (
     training.demo,
@@ -82,6 +83,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+    except OSError as error:  # as when the help is sent to a full disk
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())  # type: ignore[union-attr]
+        _fail(f"error: {error.filename or 'A file'} cannot be read or written ({error.strerror or error}).", 1)
     finally:
         gc.freeze()  # or Python would spend up to half a second collecting garbage as it exits
 

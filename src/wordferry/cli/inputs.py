@@ -2,9 +2,12 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from wordferry.core.errors import InputError
+
+_FILES_AT_ONCE = 64
 
 
 def named(file: Path | None) -> Path | None:
@@ -22,12 +25,28 @@ def read_inputs(file: Path | None, encoding: str | None, lines: bool) -> Iterato
 
 
 def read_rows(
-    file: Path | None, encoding: str | None, whole: bool, columns: str | None, is_paired: bool = False
+    file: Path | None,
+    encoding: str | None,
+    whole: bool,
+    columns: str | None,
+    is_paired: bool = False,
+    pages: bool = False,
 ) -> Iterator[list[str]]:
-    """`read_inputs`; or with `columns`, the texts of a table's rows, with a tab between the two of a pair."""
+    """`read_inputs`; or with `columns`, the texts of a table's rows, with a tab between the two of a pair.
+
+    A folder gives a text for each file. Subtitles and DOCX give their text, and with `pages` so does HTML.
+    """
+    from wordferry.audio.reading import is_sound_name
     from wordferry.corpus.table import is_table_name
 
-    file = named(file)
+    if (file := named(file)) and file.is_dir():
+        texts = (x for path in files_under(file) for (x,) in read_rows(path, encoding, True, columns, pages=pages))
+        return iter(lambda: list(islice(texts, _FILES_AT_ONCE)), [])
+    if file and is_sound_name(file):
+        raise InputError(f"{file}: is a recording. Make a text of it with `wordferry transcribe`.")
+    if file and file.suffix.lower() in (".srt", ".vtt", ".docx", *(".html", ".htm") * pages):
+        parts = _document_texts(file, encoding)
+        return iter([[(" " if file.suffix.lower() in (".srt", ".vtt") else "\n").join(parts)] if whole else parts])
     is_table = file is not None and is_table_name(file) and not (is_paired and file.suffix.lower() == ".tsv")
     if columns and file:
         from wordferry.core.reading import APART
@@ -41,3 +60,20 @@ def read_rows(
             "as in --columns text=HEADING or --columns -,text."
         )
     return read_inputs(file, encoding, not whole)
+
+
+def files_under(file: Path | None) -> list[Path]:
+    """Those of a folder, at any depth and in order; or none."""
+    if not (file and file.is_dir()):
+        return []
+    from wordferry.corpus.texts import files_in
+
+    return [path for path, _ in files_in(file, None)]
+
+
+def _document_texts(file: Path, encoding: str | None) -> list[str]:
+    from wordferry.documents import Request, read_document
+    from wordferry.text.segments import ATOM, plain_text
+
+    segments = read_document(file, Request(encoding=encoding)).segments
+    return [" ".join(plain_text(segment).replace(ATOM, " ").split()) for segment in segments]

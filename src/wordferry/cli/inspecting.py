@@ -10,6 +10,7 @@ from wordferry.api.bench import STATISTICAL
 from wordferry.cli.options import Columns, Destination, Device, Encoding, Output, Overwrite, Paths, Threads, model_files
 from wordferry.cli.output import checked_output, destination, show
 from wordferry.core.errors import SettingsError
+from wordferry.core.files import writing
 from wordferry.core.printing import as_json
 
 
@@ -76,13 +77,15 @@ def align(
 
 def _read(files: list[Path], **options: Any) -> tuple[list[Any], dict[str, Any]]:
     """Pairs, or the lines of one plain text; and their languages."""
+    from wordferry.core.spool import TEMPORARY
     from wordferry.corpus.table import read_file
 
     with tempfile.TemporaryDirectory() as folder:
         if len(files) < 2 and not (files and files[0].is_file()):  # a pipe can be read only once
             from wordferry.text.compression import read_blocks
 
-            (copy := Path(folder, "input")).write_bytes(b"".join(read_blocks(files[0] if files else None)))
+            with writing(TEMPORARY):
+                (copy := Path(folder, "input")).write_bytes(b"".join(read_blocks(files[0] if files else None)))
             files = [copy]
         if len(files) == 1 and isinstance(lines := read_file(files[0], options["encoding"]), Sequence):
             return list(lines), {"source": options["source"], "target": options["target"]}

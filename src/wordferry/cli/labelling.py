@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from wordferry import api
-from wordferry.cli.inputs import named, read_rows
+from wordferry.cli.inputs import files_under, named, read_rows
 from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
-from wordferry.cli.output import checked_output, destination, on_one_line
+from wordferry.cli.output import checked_output, on_one_line, row_destination
 from wordferry.core.errors import InputError
 from wordferry.core.printing import as_json
 
@@ -32,8 +32,8 @@ def classify(
 
     Args:
         model: A model folder, or the Hugging Face name of a classifier.
-        file: A text on each line; for a model of sound, a recording, or the path of one on each line. The default
-            is standard input.
+        file: A text on each line; for a model of sound, a recording, or the path of one on each line; or a folder,
+            whose files each get a line. The default is standard input.
         out: Write to this file.
         top: Print so many labels, the likeliest first.
         explain: Add the words that decided the label.
@@ -46,10 +46,14 @@ def classify(
 
     out = checked_output(out, [file, *model_files(model)], overwrite)
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
-    with destination(out) as write:
+    with row_destination(out, file, json) as write:
         is_paired = bool(pairs or classifier.config.reading.takes_pairs)
-        is_sound = classifier.config.hearing and file and is_sound_name(file)
-        for block in [[str(file)]] if is_sound else read_rows(file, encoding, whole, columns, is_paired):
+        is_sound = classifier.config.hearing and file and (is_sound_name(file) or file.is_dir())
+        for block in (
+            [list(map(str, files_under(file) or [file]))]
+            if is_sound
+            else read_rows(file, encoding, whole, columns, is_paired)
+        ):
             texts = [_pair(line, file, done + i) if is_paired else line for i, line in enumerate(block, 1)]
             reasons = [classifier.explain(text) if explain else None for text in texts]
             write(_labels(*result, json) for result in zip(classifier.classify(texts, top=top), reasons, strict=True))
@@ -89,7 +93,7 @@ def tag(
 
     Args:
         model: A model folder, or a Hugging Face name such as dslim/bert-base-NER.
-        file: Raw text, in lines of any length. The default is standard input.
+        file: Raw text, in lines of any length; or a folder, whose files each get a line. The default is standard input.
         out: Write to this file.
         whole: The whole file is one text, in which a line end is one character.
         columns: The file is a table, with the text in this column, as in `text=body`. Each row gets a line.
@@ -97,7 +101,7 @@ def tag(
     """
     out = checked_output(out, [file, *model_files(model)], overwrite)
     tagger = api.load(model, task="tag", device=device, threads=threads)
-    with destination(out) as write:
+    with row_destination(out, file, json) as write:
         for block in read_rows(file, encoding, whole, columns):
             write(_spans(spans, json) for spans in tagger.tag(block))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -9,13 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from wordferry.cli.inputs import named
+from wordferry.cli.inputs import files_under, named
+from wordferry.core.errors import OutputError
 from wordferry.core.files import new_file, protect, writing
-from wordferry.core.printing import as_bytes
+from wordferry.core.printing import as_bytes, as_json
 
 if TYPE_CHECKING:
     from wordferry.tasks.learning.report import Sample
 
+Write = Callable[[Iterable[str]], object]
+_NOT_TEXT = ".doc", ".docx", ".ods", ".odt", ".pdf", ".xls", ".xlsx"
 _LONGEST_SAMPLE = 300  # characters
 
 
@@ -38,21 +42,43 @@ def standard_output() -> Iterator[BinaryIO]:
 
 def checked_output(out: Path | None, inputs: Iterable[Path | None], overwrite: bool) -> Path | None:
     """The file to write, which is none of the inputs; or None for standard output. An input may be None or `-`."""
-    if out is None or out in (Path("-"), Path("/dev/stdout")):  # the last may be a file that the shell appends to
-        return None
-    if not overwrite:
-        protect(out, (named(path) or Path("/dev/stdin") for path in inputs))
+    if out in (Path("-"), Path("/dev/stdout")):  # the last may be a file that the shell appends to
+        out = None
+    if not (overwrite and out):  # a command would read what it appends to its input, for ever
+        protect(out or Path("/dev/stdout"), (x for path in inputs for x in _read_files(path)))
+    if out and not out.parent.is_dir():
+        raise OutputError(f"{out}: cannot be written, as its folder does not exist. Make it, or choose another place.")
     return out
 
 
+def _read_files(path: Path | None) -> Iterable[Path]:
+    return (path.rglob("*") if path.is_dir() else [path]) if (path := named(path)) else [Path("/dev/stdin")]
+
+
 @contextmanager
-def destination(out: Path | None) -> Iterator[Callable[[Iterable[str]], object]]:
+def destination(out: Path | None) -> Iterator[Write]:
     """Give a function that writes lines."""
     if out is None:
         yield show
+    elif out.suffix.lower() in _NOT_TEXT:
+        raise OutputError(
+            f"{out}: the result is plain text, not {out.suffix[1:].upper()}. End the name in .txt or .tsv."
+        )
     else:
         with new_file(out) as stream:
             yield lambda lines: stream.write(as_bytes(lines))
+
+
+@contextmanager
+def row_destination(out: Path | None, given: Path | None, is_json: bool) -> Iterator[Write]:
+    """For a line about each text of `read_rows`. If a folder is given, the line starts with its file's path."""
+    paths = iter(files := files_under(given))
+
+    def with_path(line: str, path: Path) -> str:
+        return as_json({"file": str(path)} | json.loads(line)) if is_json else f"{on_one_line(str(path))}\t{line}"
+
+    with destination(out) as write:
+        yield (lambda lines: write(map(with_path, lines, paths))) if files else write
 
 
 def sample_lines(samples: Iterable[Sample]) -> list[str]:

@@ -44,10 +44,10 @@ def bpe(
         outs = [out / result_name(file) for file in files] if out else []
     if len(set(outs)) < len(outs) or (codes and codes.resolve() in [path.resolve() for path in outs if path]):
         raise OutputError("Two of the results would have one name. Rename a file, or choose another --codes.")
-    outs = [checked_output(path, files or [None], overwrite) for path in outs]
     if out and outs[1:]:
         with writing(out):
             out.mkdir(parents=True, exist_ok=True)
+    outs = [checked_output(path, files or [None], overwrite) for path in outs]
     results = api.bpe(files, merges=merges, style=style, codes=codes, undo=undo, encoding=encoding, overwrite=overwrite)
     for path, lines in zip(outs, results, strict=False):
         with destination(path) as write:

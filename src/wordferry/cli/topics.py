@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from wordferry import api
 from wordferry.cli.inputs import read_rows
 from wordferry.cli.options import Encoding, Output, Text, Threads, model_files, parse_assignments
-from wordferry.cli.output import checked_output, destination, show
+from wordferry.cli.output import checked_output, row_destination, show
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
 
@@ -59,7 +59,9 @@ def topics(
     from wordferry.drawing.saving import check_picture, save_picture
 
     if plot:
-        check_picture(plot)  # without --out, an error after the work would lose the model
+        check_picture(
+            checked_output(plot, [], overwrite) or plot
+        )  # without --out, an error after the work would lose the model
     options: dict[str, Any] = {"topics": topics, "time": time, "steps": steps, "source": source, "seed": seed}
     if not (given[0] / WEIGHTS).is_file():
         options |= {"settings": parse_assignments(set), "columns": columns, "encoding": encoding, "threads": threads}
@@ -69,7 +71,8 @@ def topics(
         raise SettingsError(f"{given[0]} is a model. Give it at most one file, and no options for finding topics.")
     else:
         model = api.load(given[0], task="topics")
-        with destination(checked_output(out, [*given, *model_files(str(given[0]))], overwrite)) as write:
+        out = checked_output(out, [*given[1:], *model_files(str(given[0]))], overwrite)
+        with row_destination(out, given[1] if given[1:] else None, json) as write:
             if not given[1:]:
                 write(
                     as_json(x._asdict()) if json else f"{x.number}\t{x.share:.3f}\t{' '.join(x.words)}"

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.inputs import read_inputs
+from wordferry.cli.inputs import read_inputs, read_rows
 from wordferry.cli.options import (
     Device,
     Encoding,
@@ -20,7 +20,7 @@ from wordferry.cli.options import (
     model_files,
     parse_assignments,
 )
-from wordferry.cli.output import checked_output, destination, show, standard_output
+from wordferry.cli.output import checked_output, destination, row_destination, show, standard_output
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
 
@@ -123,6 +123,7 @@ def summarize(
     *,
     lines: bool = False,
     out: Output = None,
+    columns: Text = None,
     sentences: int | None = None,
     beam: int | None = None,
     max_tokens: int | None = None,
@@ -137,18 +138,23 @@ def summarize(
 
     Args:
         model: `textrank`, which picks sentences; a model folder; or a name such as facebook/bart-large-cnn.
-        file: The document, as plain text. The default is standard input.
+        file: The document: plain text, HTML, DOCX or subtitles; or a folder of them. The default is standard input.
         lines: Each line is a document, and gets one line of output.
         out: Write to this file.
+        columns: The file is a table, with a document in this column of each row, as in `text=body`.
         sentences: How many textrank picks. The default is 3.
         beam: The width of a model's search; 1 is greedy.
         max_tokens: The most that a model writes for each part of the document.
         set: A setting of the search, as in length_penalty=2. May be repeated.
         json: Print a JSON object for each document.
     """
+    from wordferry.corpus.table import is_table_name
+
     out = checked_output(out, [file, *model_files(model)], overwrite)
     summarizer = api.load(model, task="summarize", device=device, threads=threads, settings=parse_assignments(set))
-    with destination(out) as write:
-        for block in read_inputs(file, encoding, lines):
+    if file and is_table_name(file) and not columns:
+        raise SettingsError(f"{file}: is a table. Name its text's column, as in --columns text=HEADING.")
+    with row_destination(out, file, json) as write:
+        for block in read_rows(file, encoding, not lines, columns, pages=True):
             found = summarizer.summarize(block, beam=beam, max_tokens=max_tokens, sentences=sentences)
             write(as_json({"text": text}) if json else text for text in found)

@@ -1,5 +1,6 @@
 """Write files and folders so that a failure leaves what was there before."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -21,9 +22,8 @@ def writing(name: object) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise OutputError(
-            f"{name}: cannot be written ({error.strerror or error}). Make room, or choose another place."
-        ) from None
+        remedy = "Make room, or choose" if error.errno in (errno.ENOSPC, errno.EFBIG) else "Choose"
+        raise OutputError(f"{name}: cannot be written ({error.strerror or error}). {remedy} another place.") from None
 
 
 def temporary_in(folder: Path) -> Path:
@@ -82,9 +82,11 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 def protect(out: Path, inputs: Iterable[Path]) -> None:
     """Refuse to write over an input."""
-    for given in inputs:
+    for given in inputs if os.path.isfile(out) else ():  # noqa: PTH113  Path's raises for a forbidden folder
         with suppress(OSError):  # whoever opens a missing or forbidden file reports it
-            if out.is_file() and out.samefile(given):
+            if out.samefile(given):
+                if out == Path("/dev/stdout"):
+                    raise OutputError(f"{given}: is both the input and standard output. Send the output elsewhere.")
                 raise OutputError(f"{out}: is an input of this command. Name another file, or add --overwrite.")
 
 

@@ -60,7 +60,7 @@ def read_blocks(path: str | Path | None, *, unzip: bool = True) -> Iterator[byte
     except FileNotFoundError:
         raise InputError(f"{name}: no such file. Check its name and folder.") from None
     except IsADirectoryError:
-        raise InputError(f"{name}: is a folder. Name the files in it.") from None
+        raise InputError(f"{name}: is a folder. Name a file in it.") from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read ({error.strerror or error}). Check the file.") from None
 
