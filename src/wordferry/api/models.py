@@ -53,7 +53,9 @@ def load(
             raise SettingsError("--ensemble and --set serve a model, and textrank has none. Leave them out.")
         return Summarizer()
     is_piper = Path(model).suffix.lower() == ".onnx" or (_PIPER_NAME.fullmatch(str(model)) and not Path(model).exists())
-    if is_piper and task in (None, "speak"):
+    if is_piper:
+        if task not in (None, "speak"):
+            raise SettingsError(f"{model}: is a voice. Use it with `wordferry speak`.")
         from wordferry.tasks.speak.piper import open_piper
 
         return open_piper(model, checked_threads(threads))

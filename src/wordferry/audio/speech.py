@@ -32,6 +32,10 @@ class Window(NamedTuple):
             self.is_speech[int(start * _TICKS_A_SECOND) : int(end * _TICKS_A_SECOND) + 1].sum() / _TICKS_A_SECOND
         )
 
+    def after_silence(self) -> "Window":
+        samples, is_speech = np.pad(self.samples, (_MARGIN * TICK, 0)), np.pad(self.is_speech, (_MARGIN, 0))
+        return Window(self.start - _MARGIN / _TICKS_A_SECOND, samples, is_speech)
+
 
 class SpeechWindows:
     """It holds little more than one window."""

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.inputs import read_inputs
-from wordferry.cli.options import Destination, Input, Output, model_files
+from wordferry.cli.inputs import named, read_inputs
+from wordferry.cli.options import Destination, Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, destination, show, standard_output
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.files import new_file
@@ -29,9 +29,9 @@ def transcribe(
     language: Annotated[str | None, Parameter(alias="--source")] = None,
     beam: int | None = None,
     lm: Path | None = None,
-    device: str = "cpu",
-    threads: int | None = None,
-    overwrite: bool = False,
+    device: Device = "cpu",
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Write down what is said in a recording.
@@ -44,12 +44,9 @@ def transcribe(
         language: That which is spoken. By default Whisper detects it.
         beam: The width of the search; 1 is greedy.
         lm: For a model that was trained with CTC: a text file from which to learn a language model.
-        device: cpu (the int8 engine), cuda, cuda:N, or torch (float32 on the CPU).
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
         json: The same as --format json: one object, with the text, the language and each segment's times.
     """
-    out = checked_output(out, [_read_from(file), *filter(None, [lm]), *model_files(model)], overwrite)
+    out = checked_output(out, [file, *filter(None, [lm]), *model_files(model)], overwrite)
     recording, transcriber = _recording(file), api.load(model, task="transcribe", device=device, threads=threads)
     segments = transcriber.stream(recording, language=language, beam=beam, lm=lm)
     _write(segments, out, "json" if json else format, "text")
@@ -65,8 +62,9 @@ def subtitle(
     format: Format | None = None,
     source: str | None = None,
     target: str | None = None,
-    threads: int | None = None,
-    overwrite: bool = False,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
+    json: bool = False,
 ) -> None:
     """Make translated subtitles for a recording or a video.
 
@@ -78,16 +76,15 @@ def subtitle(
         format: The default follows the name of --out, or is srt.
         source: The language that is spoken. By default Whisper detects it.
         target: The language of the subtitles, for a translator of several.
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
+        json: The same as --format json.
     """
-    out = checked_output(out, [_read_from(file), *model_files(transcriber), *model_files(translator)], overwrite)
+    out = checked_output(out, [file, *model_files(transcriber), *model_files(translator)], overwrite)
     recording, models = _recording(file), _loaded(threads, transcribe=transcriber, translate=translator)
 
     def segments() -> Iterator[Any]:  # not before the output is known to be writable
         yield from api.subtitle(models[0], models[1], recording, source=source, target=target).segments
 
-    _write(segments(), out, format, "srt")
+    _write(segments(), out, "json" if json else format, "srt")
 
 
 def interpret(
@@ -100,8 +97,8 @@ def interpret(
     out: Destination,
     source: str | None = None,
     target: str | None = None,
-    threads: int | None = None,
-    overwrite: bool = False,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
     """Say a recording in another language, and keep the transcript and the translation beside it.
@@ -114,18 +111,16 @@ def interpret(
         out: The WAV file to write. For talk.wav, the texts are talk.transcript.txt and talk.translation.txt.
         source: The language that is spoken. By default Whisper detects it.
         target: For a translator of several languages. The default is that of the voice.
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace the recording.
         json: Print both texts with their times, as JSON.
     """
-    if not checked_output(out, [_read_from(file)], overwrite):
+    if not checked_output(out, [file], overwrite):
         raise SettingsError("The texts are written beside the speech, so name its file, as in -o speech.wav.")
     _check_wav(out)
     recording = _recording(file)
     first, second, third = _loaded(threads, transcribe=transcriber, translate=translator, speak=voice)
     found = api.interpret(first, second, third, recording, out, source=source, target=target, overwrite=overwrite)
     if json:
-        show([as_json({name: _as_object(text) for name, text in found._asdict().items()})])
+        show([as_json({name: text.as_dict() for name, text in found._asdict().items()})])
     else:
         show(segment.text for segment in found.translation.segments)
 
@@ -136,10 +131,10 @@ def speak(
     /,
     *,
     out: Output = None,
-    text: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
-    encoding: str | None = None,
-    threads: int | None = None,
-    overwrite: bool = False,
+    text: Text = None,
+    encoding: Encoding = None,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Read a text aloud, into a WAV file.
 
@@ -148,15 +143,12 @@ def speak(
         file: Plain text, in which each line ends a sentence. The default is standard input.
         out: The WAV file to write. The default is standard output.
         text: The text itself, in place of a file.
-        encoding: Of text that is not UTF-8.
-        threads: The default is one for each core.
-        overwrite: Allow the output to replace an input.
     """
     from wordferry.tasks.speak.voice import NothingToSayError
 
     if text is not None and file:
         raise SettingsError("Give --text or a file, not both.")
-    if out := checked_output(out, [_read_from(file), Path(model), *model_files(model)], overwrite):
+    if out := checked_output(out, [file, Path(model), *model_files(model)], overwrite):
         _check_wav(out)
     elif sys.stdout.isatty():
         raise SettingsError("Name the file to write, as in -o speech.wav, or send the output to a player.")
@@ -175,12 +167,8 @@ def _check_wav(out: Path) -> None:
         raise SettingsError(f"{out}: speech is written as WAV. End the name in .wav.")
 
 
-def _read_from(file: Path | None) -> Path:
-    return file if file and file != Path("-") else Path("/dev/stdin")
-
-
 def _recording(file: Path | None) -> Path | None:
-    if (file := None if file == Path("-") else file) is None and sys.stdin.isatty():
+    if (file := named(file)) is None and sys.stdin.isatty():
         raise SettingsError("Name a recording, or send one to standard input.")
     return file
 
@@ -200,9 +188,5 @@ def _lines(segments: Iterable[Any], format: str) -> Iterator[str]:
     from wordferry.tasks.transcribe.transcript import Transcript, subtitle_lines
 
     if format == "json":
-        return iter([as_json(_as_object(Transcript.of(segments)))])
+        return iter([as_json(Transcript.of(segments).as_dict())])
     return (segment.text for segment in segments) if format == "text" else subtitle_lines(segments, format)
-
-
-def _as_object(transcript: Any) -> dict[str, Any]:
-    return transcript._asdict() | {"segments": [segment._asdict() for segment in transcript.segments]}

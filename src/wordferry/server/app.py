@@ -22,7 +22,7 @@ from wordferry.server.gate import Gate, error_reply, failure
 from wordferry.server.limits import Refusal
 from wordferry.server.reference import reference_page
 from wordferry.server.service import Service
-from wordferry.server.speech import Speech, described
+from wordferry.server.speech import Speech
 from wordferry.server.uploads import ENDINGS
 
 _PAGE = Path(__file__).with_name("page")
@@ -133,7 +133,7 @@ def _add_speech(app: FastAPI, speech: Speech) -> None:
         """Write down what is said in a recording. The server needs --transcriber."""
         format, transcript = await speech.transcribe(request)
         if format == "json":
-            return _json(described(transcript))
+            return _json(transcript.as_dict())
         content = as_bytes(x.text for x in transcript.segments) if format == "text" else transcript.subtitles(format)
         return Response(content, media_type=f"{_TRANSCRIPTS[format]}; charset=utf-8")
 

@@ -95,7 +95,7 @@ class Speech:
         if not transcript.text:
             raise Refusal("file: no speech was heard in it.")
         translation = self._translated(transcript, asked, target)
-        reply: Reply = {"transcript": described(transcript), "translation": described(translation)}
+        reply: Reply = {"transcript": transcript.as_dict(), "translation": translation.as_dict()}
         if asked.subtitles:
             reply["subtitles"] = translation.subtitles(asked.subtitles)
         if asked.speech:
@@ -126,10 +126,6 @@ class Speech:
         self._service.metrics.characters.inc(len(transcript.text))
         segments = (part._replace(text=best.text, language=target) for part, (best, *_) in found if best.text)
         return Transcript.of(segments)
-
-
-def described(transcript: Transcript) -> Reply:
-    return transcript._asdict() | {"segments": [segment._asdict() for segment in transcript.segments]}
 
 
 async def _run(lane: Lane, request: Request, work: Callable[[], T]) -> T:

@@ -39,9 +39,6 @@ class SpectrogramError:
     def summary(self) -> str:
         return f"an error of {self.decibels:.2f} dB"
 
-    def is_worse_than(self, other: "SpectrogramError") -> bool:
-        return self.decibels > other.decibels
-
     def table(self) -> list[str]:
         return [f"error of the next frames  {self.decibels:.2f} dB"]
 

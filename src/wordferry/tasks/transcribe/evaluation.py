@@ -36,9 +36,6 @@ class ErrorRates:
     def summary(self) -> str:
         return f"a word error rate of {self.wer:.2%}"
 
-    def is_worse_than(self, other: "ErrorRates") -> bool:
-        return self.cer > other.cer
-
     def table(self) -> list[str]:
         return [f"word error rate       {100 * self.wer:6.2f}", f"character error rate  {100 * self.cer:6.2f}"]
 

@@ -16,7 +16,7 @@ _SCRIPTS |= {"ta": "Tamil", "te": "Telugu", "ur": "Arabic"}
 
 @cache
 def _foreign(language: str) -> Callable[[str], list[str]]:
-    return pattern(rf"[\p{{L}}--\p{{Script={_SCRIPTS[language]}}}]").findall  # type: ignore[no-any-return]
+    return pattern(rf"[\p{{L}}--\p{{Script={_SCRIPTS[language]}}}]").findall
 
 
 def is_miswritten(text: str, language: str) -> bool:

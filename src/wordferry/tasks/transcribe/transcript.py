@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from html import escape
 from itertools import accumulate, chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wordferry.core.errors import SettingsError
 from wordferry.text.sentences import split_long
@@ -30,6 +30,9 @@ class Transcript(NamedTuple):
     def of(cls, segments: Iterable[Segment]) -> "Transcript":
         found = list(segments)
         return cls(joined(segment.text for segment in found), found[-1].language if found else None, found)
+
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"segments": [segment._asdict() for segment in self.segments]}
 
     def subtitles(self, format: str = "srt") -> str:
         """The format is srt or vtt."""

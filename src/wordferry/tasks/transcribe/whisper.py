@@ -24,12 +24,14 @@ from wordferry.subword import Codec
 from wordferry.tasks.transcribe.scripts import Without, foreign_tokens, is_miswritten, is_respelling
 from wordferry.tasks.transcribe.transcript import Segment
 from wordferry.tasks.translate.languages import choose
+from wordferry.text.units import LETTER
 
 _TIMES_A_SECOND = 50
 _TOKENS_A_SECOND, _USUAL_TOKENS = 30, 7  # the most, as in Devanagari; and about the most in Latin letters
 # Radford et al. (2022) have these limits: for the probability of no speech, the mean log-probability, and compression.
 _NO_SPEECH, _UNSURE, _REPETITIVE = 0.6, -1.0, 2.4
 _SURE_LANGUAGE = 0.5
+_BRIEF, _LETTERS_A_SECOND = 2, 28  # seconds in which Whisper tends to invent a phrase; and more than anyone says
 _LEFT_OUT = 0.5  # seconds of speech after the last segment, which get a window of their own
 
 
@@ -54,12 +56,17 @@ class WhisperListener:
         language = language and choose("source", language, self._rules.sources or ["en"])
         windows, said = SpeechWindows(stream_sound(recording, SPEECH_RATE), self._frames / FRAMES_A_SECOND), 0.0
         for window in windows:
+            window = window.after_silence() if (is_brief := window.seconds < _BRIEF) else window
             with PACE.get().turn():
                 heard = self._hear(window, language, beam or self._rules.beam)
             if heard.no_speech > _NO_SPEECH and heard.best.score < _UNSURE:
                 continue
+            letters, spoken = LETTER.findall(self._text(heard.best.tokens)), window.speech_within(0, window.seconds)
+            if spoken < _BRIEF and len(letters) > _LETTERS_A_SECOND * (spoken + 0.2):  # as for a sneeze
+                continue
             language, parts = heard.language if heard.is_sure else None, self._parts(heard.best, window)
-            if parts and (last := parts[-1][1]) >= 1 and window.speech_within(last + 0.5, window.seconds) > _LEFT_OUT:
+            last = parts[-1][1] if parts and not is_brief else 0
+            if last >= 1 and window.speech_within(last + 0.5, window.seconds) > _LEFT_OUT:
                 windows.take_only(last)
             for start, end, text in parts:
                 if window.speech_within(start, end):
