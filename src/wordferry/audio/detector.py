@@ -23,7 +23,7 @@ def _network() -> Any:
         if not ((package := find_spec("silero_vad")) and package.origin):
             raise ModuleNotFoundError(name="silero_vad")
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads, options.enable_cpu_mem_arena = 1, False
     path = Path(package.origin).with_name("data") / "silero_vad_16k_sequence.onnx"
     return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
 

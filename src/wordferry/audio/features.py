@@ -1,6 +1,7 @@
 """Spectrograms, a hundred frames a second; and sound from one, by Griffin and Lim's method."""
 
 import functools
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from wordferry.core.hearing import FRAMES_A_SECOND, SPEECH_RATE, Hearing
 from wordferry.simd.arrays import Array
 
 _RANGE = 8.0  # powers of ten below the loudest that are told apart
-_WINDOW = 2.5  # frames
+_WINDOW, _BLOCK = 2.5, 256  # frames
 _ROUNDS, _MOMENTUM = 40, 0.95
 
 
@@ -27,18 +28,20 @@ def _hann(rate: int) -> Array:
     return np.hanning(int(_WINDOW * rate / FRAMES_A_SECOND) // 2 * 2 + 1)[:-1].astype(np.float32)
 
 
-def spectra(samples: Array, rate: int) -> Array:
-    """(frames, frequencies) complex. Frame i is centred on i hundredths of a second."""
+def _spectra(samples: Array, rate: int) -> Iterator[Array]:
+    """Blocks of (frames, frequencies) complex. Frame i is centred on i hundredths of a second."""
     window, hop = _hann(rate), rate // FRAMES_A_SECOND
     padded = np.pad(samples if len(samples) else np.zeros(1, np.float32), len(window) // 2, mode="reflect")
-    return np.fft.rfft(np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop] * window)
+    frames = np.lib.stride_tricks.sliding_window_view(padded, len(window))[::hop]
+    return (np.fft.rfft(frames[first : first + _BLOCK] * window) for first in range(0, len(frames), _BLOCK))
 
 
 def log_mel(samples: Array, rate: int, bands: int) -> Array:
     """(frames, bands) powers of ten."""
-    found, filters = spectra(samples, rate), mel_filters(rate, len(_hann(rate)), bands)
-    powers = np.einsum("fk,bk->fb", np.square(found.real) + np.square(found.imag), filters)  # BLAS's threads would spin
-    logs = np.log10(powers.clip(1e-10))
+    filters = mel_filters(rate, len(_hann(rate)), bands)
+    powers = (np.square(found.real) + np.square(found.imag) for found in _spectra(samples, rate))
+    # Not a product by BLAS, whose threads would then spin.
+    logs = np.log10(np.concatenate([np.einsum("fk,bk->fb", some, filters) for some in powers]).clip(1e-10))
     return logs.clip(logs.max() - _RANGE)
 
 
@@ -70,13 +73,13 @@ def sound_of(steps: Array, hearing: Hearing) -> Array:
     guess = earlier = np.exp(2j * np.pi * np.random.default_rng(0).random(sizes.shape))
     for _ in range(_ROUNDS):
         samples = _overlapped(sizes * guess / np.abs(guess).clip(1e-12), hearing.rate)
-        found = spectra(samples, hearing.rate)
+        found = np.concatenate(list(_spectra(samples, hearing.rate)))
         guess, earlier = found + _MOMENTUM * (found - earlier), found
     return (0.9 * samples / max(np.abs(samples).max(), 1e-9)).astype(np.float32)
 
 
 def _overlapped(found: Array, rate: int) -> Array:
-    """The inverse of `spectra`."""
+    """The inverse of `_spectra`."""
     window, hop = _hann(rate), rate // FRAMES_A_SECOND
     places = (np.arange(len(found))[:, None] * hop + np.arange(len(window))).ravel()
     sums = np.bincount(places, (np.fft.irfft(found) * window).ravel())
