@@ -6,6 +6,7 @@ from wordferry.core.errors import InputError, WordferryWarning
 from wordferry.corpus import read_corpus
 
 EN, DE, FR = ["Go away.", "Thank you."], ["Geh weg.", "Danke schön."], ["Va-t'en.", "Merci bien."]
+HI = ["चले जाओ।", "धन्यवाद।"]
 IDS = ["17", "18"]
 
 
@@ -151,3 +152,37 @@ def test_a_text_file_needs_a_partner(write):
 def test_the_encoding_applies_to_every_file(write):
     paths = [write("a.en", lines(EN)), write("a.de", lines(DE).encode("cp1252"))]
     assert sides(read_corpus(paths, encoding="windows-1252")) == (EN, DE, "en", "de")
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "is_turned"),
+    [
+        ((EN, FR), {"source": "fr", "target": "en"}, True),
+        ((EN, FR), {"source": "fr"}, True),
+        ((FR, EN), {"source": "fr", "target": "en"}, False),
+        ((EN, FR), {"source": "fr", "target": "en", "columns": "source,target"}, False),
+        ((DE, HI), {"source": "hi", "target": "de"}, True),
+        ((DE, HI), {"source": "hi-Latn", "target": "hi"}, False),
+        ((EN, EN), {"source": "fr", "target": "en"}, False),
+    ],
+)
+def test_unlabelled_columns_are_turned_where_their_text_shows_the_languages(read, columns, options, is_turned):
+    corpus = read("a.tsv", table("", *(column * 5 for column in columns)), **options)
+    assert corpus.pairs[0][0] == columns[is_turned][0] and ("turned round" in corpus.descriptions[0]) == is_turned
+
+
+def test_text_that_fits_the_languages_neither_way_is_refused(read):
+    with pytest.raises(InputError, match="column 2 is in the Devanagari script, but fr to de is wanted"):
+        read("a.tsv", table("", FR, HI), source="fr", target="de")
+
+
+@pytest.mark.parametrize("name", ["अंग्रेज\u093cी", "अंग्रे\u095bी", "इंग्रजी"])
+def test_english_is_known_by_its_hindi_and_marathi_names(read, name):
+    assert sides(read("a.tsv", table(f"{name},हिंदी", EN, HI), source="hi")) == (HI, EN, "hi", "en")
+    assert len(read("a.tsv", table(f"English,{name}", EN, HI)).pairs) == 3  # a word and its translation
+
+
+def test_a_definition_is_read_only_if_it_is_one_of_two_texts(read):
+    assert sides(read("a.tsv", table("Term,Definition,Translation", EN, FR, DE)))[:2] == (EN, DE)
+    for header in "id,title,description", "id,description_en,description_de":
+        assert sides(read("a.tsv", table(header, IDS, EN, DE)))[:2] == (EN, DE)

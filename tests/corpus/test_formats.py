@@ -171,9 +171,18 @@ def test_workbook_values_become_text(read):
     assert read("a.xlsx", xlsx([*ROWS, *rows])).pairs[-3:] == [("17", "0.3"), ("TRUE", "2024-02-01"), ("a\rb", "")]
 
 
-def test_an_unread_sheet_draws_a_warning(read):
-    with pytest.warns(WordferryWarning, match="read the sheet 'Pairs' and not 'More'"):
-        assert read("a.xlsx", xlsx(ROWS, More=ROWS[:2])).pairs == PAIRS
+def test_sheets_with_one_header_are_joined(read):
+    turned = [("Part two",), ("DE", "EN"), PAIRS[1][::-1]]
+    corpus = read("a.xlsx", xlsx(ROWS, hidden=["Old"], One=ROWS[:2], Old=ROWS[:2], Two=turned))
+    assert corpus.pairs == PAIRS[:2] + PAIRS and "sheets 'One', 'Two', 'Pairs'" in corpus.descriptions[0]
+
+
+@pytest.mark.parametrize(
+    ("title", "header"), [("More", ("en", "fr")), ("Test set", ("source", "target")), ("French", ("source", "target"))]
+)
+def test_a_sheet_of_something_else_is_left_with_a_warning(read, title, header):
+    with pytest.warns(WordferryWarning, match=f"read the sheet 'Pairs' and not '{title}'"):
+        assert read("a.xlsx", xlsx([("source", "target"), *PAIRS], **{title: [header, PAIRS[0]]})).pairs == PAIRS
 
 
 def test_a_rare_misshapen_row_is_skipped_with_a_warning(read):

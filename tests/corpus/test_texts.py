@@ -110,3 +110,9 @@ def test_real_corpora_have_their_published_sizes(shared_data):
     assert len(read_conll([shared_data / "wnut17/wnut17train.conll.gz"], None, None).pairs) == 3394
     assert len(read_labelled([shared_data / "sms-spam/SMSSpamCollection.gz"], None, None).pairs) == 5574
     assert len(read_texts([shared_data / "stsb/sts-test.csv.gz"], None, None).pairs) == 1379
+
+
+def test_in_a_folder_the_encoding_is_for_the_files_that_are_not_utf8(tmp_path):
+    for encoding in "utf-8", "windows-1252":
+        (tmp_path / f"{encoding}.txt").write_text("£5 café", encoding)
+    assert [text for text, _ in read_texts([tmp_path], None, "windows-1252").pairs] == ["£5 café"] * 2

@@ -146,3 +146,12 @@ def test_settings_of_one_kind_of_task_are_refused_by_the_other(corpus, twenty_pa
     arguments = "train", corpus, "--task", "classify", "-o", tmp_path / "m"
     assert "does not serve this task" in refused(*arguments, "--set", "network=rnn")
     assert "is no block" in refused(*arguments, "--set", "blocks=lstm")
+
+
+@pytest.mark.filterwarnings("error::wordferry.WordferryWarning")
+def test_a_network_reads_a_long_text_in_windows(corpus, tmp_path):
+    (member,) = trained(corpus, tmp_path / "m", recipe="cnn", steps=3, settings={"max_length": 8}).members
+    parts = ["the pear and the plum here", "we see a swan and heron", "a saw and the drill here"]
+    first, long, last = member.logits([parts[0], " ".join(parts), parts[2]])
+    alone = member.logits(parts)
+    assert np.allclose([first, long, last], [alone[0], alone.mean(axis=0), alone[2]], atol=1e-4)

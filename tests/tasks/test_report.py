@@ -1,9 +1,13 @@
 """Run hashes, TensorBoard logs and reports."""
 
+import json
 import re
+import shutil
 import struct
+from types import SimpleNamespace
 
 import pytest
+import toys
 from commands import refused, run
 from sacrebleu.metrics import BLEU
 from sacrebleu.significance import PairedTest
@@ -12,6 +16,7 @@ from tensorboardX.proto.event_pb2 import Event
 import wordferry
 from wordferry.api import SAMPLE
 from wordferry.metrics.bootstrap import Statistics, estimate
+from wordferry.tasks.report import runs
 from wordferry.tasks.report.analysis import length_groups, word_accuracy
 
 pytestmark = pytest.mark.filterwarnings("ignore:The translation of")
@@ -72,9 +77,39 @@ def test_a_report_has_every_section_needs_no_network_and_keeps_text_as_text(mode
     assert "&lt;script&gt;x" in page and not re.search("<script|<weak>|src=|href=|url\\(", page)
     assert f">{wordferry.evaluate(model_folder, test).bleu:.1f}<" in page and re.search(r"<b>\+\d", page)
     assert "model.network" in page.partition("<details>")[0] and "training.seed" not in page.partition("<details>")[0]
+    assert page.count("per token") == 2
     assert "is an input" in refused("report", weak, "--test", test, "-o", test)
 
 
 def test_without_a_test_corpus_a_report_says_what_it_lacks(model_folder, tmp_path):
     result = run("report", model_folder, "-o", out := tmp_path / "report.html")
     assert "--test" in result.err and "<polyline" in out.read_text("utf-8")
+
+
+def test_only_a_report_is_replaced(weak, tmp_path):
+    (out := tmp_path / "report.html").write_text("<p>Mine</p>")
+    assert "is not a report" in refused("report", weak, "-o", out) and out.read_text() == "<p>Mine</p>"
+    assert run("report", weak, "-o", out, "--overwrite").status == run("report", weak, "-o", out).status == 0
+
+
+def test_a_mean_of_directions_is_called_one(model):
+    directions = {"de-en": {"bleu": 3, "chrf": 4}, "fr-en": {"bleu": 5, "chrf": 6}}
+    config = model.config.model_copy(update={"run": model.config.run | {"directions": directions}})
+    page = runs.models([runs.Entry("two", "red", SimpleNamespace(config=config), [])])
+    assert "The mean of 2 directions" in page and "fr-en has BLEU 5.0" in page
+
+
+def test_unlabelled_pairs_the_wrong_way_round_are_refused(weak, sample_pairs, tmp_path):
+    shutil.copytree(weak, folder := tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text("utf-8"))
+    config["source"]["language"] = config["target"]["language"] = None  # so that only the model can tell
+    (folder / "config.json").write_text(json.dumps(config))
+    german, english = zip(*sample_pairs[:20], strict=True)
+    table = toys.write(tmp_path / "pairs.tsv", zip(english, german, strict=True))
+    a, b = toys.write(tmp_path / "a.txt", english), toys.write(tmp_path / "b.txt", german)
+    assert "--columns target,source" in refused("evaluate", folder, table)
+    assert "--columns target,source" in refused("report", folder, "--test", table, "-o", tmp_path / "report.html")
+    assert "b.txt before a.txt" in refused("evaluate", folder, a, b)
+    right = wordferry.evaluate(folder, table, columns="target,source")
+    assert right == wordferry.evaluate(folder, b, a) == wordferry.evaluate(weak, table)
+    assert run("evaluate", folder, b, b).status == 0

@@ -118,3 +118,22 @@ def test_a_stored_checkpoint_of_format_1_still_resumes(twenty_pairs, tmp_path):
     status, _, err = run("train", twenty_pairs, "--out", tmp_path / "model", "--resume")
     assert status == 0 and "after step 190" in err
     assert wordferry.load(tmp_path / "model").translate("red cat") == "chat rouge"  # ten steps alone teach nothing
+
+
+def test_an_interrupted_run_leaves_a_finished_model_until_it_ends(twenty_pairs, model_copy, model_folder):
+    given = twenty_pairs, *TINY, "--out", model_copy, "--overwrite", "--resume"
+    for step in 5, 10:
+        interrupted(*given, step=step)
+        assert weights(model_copy) == weights(model_folder)
+        assert wordferry.info(model_copy / "interrupted").run["steps"] == step
+    assert run("train", *given).status == 0
+    assert wordferry.info(model_copy).run["steps"] == 40 and not (model_copy / "interrupted").exists()
+
+
+def test_so_does_a_run_without_a_checkpoint(twenty_pairs, model_copy, model_folder, monkeypatch):
+    monkeypatch.setattr(
+        "wordferry.tasks.learning.fitting.Schedule.update", lambda *_: signal.raise_signal(signal.SIGINT)
+    )
+    options = {"task": "vectors", "steps": 5, "settings": {"min_count": 1}, "quiet": True}
+    report = wordferry.train(twenty_pairs, out=model_copy, overwrite=True, **options).report
+    assert weights(model_copy) == weights(model_folder) and wordferry.info(report.folder).task == "vectors"

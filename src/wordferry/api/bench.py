@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -116,12 +117,14 @@ def report(
         test: a corpus to score them on. Without one, the page has their training and their settings.
         train: the corpus that they were trained on, in which to count how frequent each word is. Classifiers
             are trained again on parts of it.
+        overwrite: let the page replace a file that is not an earlier report.
     """
     from wordferry.bundle.config import FILES
     from wordferry.corpus import read_corpora
     from wordferry.drawing.charts import COLOURS
-    from wordferry.tasks.report.page import report_page
+    from wordferry.tasks.report.page import check_replaceable, report_page
     from wordferry.tasks.report.runs import Entry
+    from wordferry.tasks.translate.evaluation import check_direction
 
     paths = [*listed(models), *more]
     if not 1 <= len(paths) <= len(COLOURS):
@@ -129,6 +132,7 @@ def report(
     if not overwrite:
         inputs = [*listed(test), *listed(train), *(Path(path, name) for path in paths for name in FILES)]
         protect(Path(out), map(Path, inputs))
+        check_replaceable(Path(out))
     names = [Path(path).resolve().name for path in paths]
     own = open_folder(paths[0]).config.task
     task = "translate" if own in WRITERS else own
@@ -156,6 +160,11 @@ def report(
     reading: dict[str, Any] = {"columns": columns, "encoding": encoding}
     tests = read_for(entries[0].model, listed(test), source, target, **reading) if test else []
     training = read_corpora(listed(train), **reading, turn=False) if train else []
+    if len(tests) == 1 and training and not any(any(corpus.languages) for corpus in training):
+        training = read_for(entries[0].model, listed(train), *tests[0].languages, **reading)  # turned as a test is
+        check_direction(entries[0].model, training[0])
+    for entry, corpus in product(entries, tests):
+        check_direction(entry.model, corpus)
     tests = [corpus.with_pairs(pair for pair in corpus.pairs if all(map(str.strip, pair))) for corpus in tests]
     if not all(corpus.pairs for corpus in tests):
         raise InputError(f"{listed(test)[0]}: has no pair with text on both sides. Check the file.")

@@ -67,11 +67,13 @@ def evaluate(
         evaluation = import_module(f"wordferry.tasks.{task}.evaluation")
         options = {name: value for name, value in {"beam": beam, "language": source, "lm": lm}.items() if value}
         return evaluation.evaluate_files(model, files, only_columns(columns), encoding, **options)
-    from wordferry.tasks.translate.evaluation import evaluate_corpora
+    from wordferry.tasks.translate.evaluation import check_direction, evaluate_corpora
 
     read = read_for(model, files, source=source, target=target, columns=columns, encoding=encoding)
     if len(read) > 1 and listed(references):
         raise InputError("--reference serves one direction. Evaluate each direction by itself.")
+    for each in read:
+        check_direction(model, each)
     further = _read_references(references, encoding, files[0], len(read[0].pairs))
     options = {"beam": beam, "pivot": pivot, "tokenize": tokenize, "lowercase": lowercase, "ter": ter}
     return evaluate_corpora(model, read, references=further, glossary=glossary, protect=protect, **options)[0]

@@ -81,6 +81,8 @@ def pick_columns(table: Table, spec: ColumnSpec, source: str | None, target: str
         return columns[0], columns[1]
     named = [column for column in columns if column.language or column.role in _ROLES]
     texts = [column for column in columns if column.role != "extra" and _is_text(cells[column.index])]
+    if len(plain := [column for column in texts if column.role != "gloss"]) >= 2:
+        texts = plain
     if len(named) > 2:
         named = [column for column in named if column in texts]
     return _choose(table, named if len(named) >= 2 else texts, source, target)

@@ -1,6 +1,7 @@
 """Tell a header from a row of data, and what its names say about their columns."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ _WORDS_BY_ROLE = {
     "übersetzung traduction cible traducción",
     "extra": "id idx index key no nr num number note notes comment comments context score date url author status "
     "attribution license licence domain category split label tag tags unnamed",
+    "gloss": "definition definitions description descriptions",
     None: "text texts sentence sentences sent segment phrase phrases word words string line column col field lang "
     "language side a b satz texte term terms",
 }
@@ -28,7 +30,7 @@ class Heading:
 
     language: str | None = None
     role: str | None = None
-    """"source", "target", or "extra" for a column that holds no text to learn from."""
+    """"source", "target", "extra" (no text to learn from), or "gloss" (extra where two other columns hold text)."""
     is_known: bool = False
 
 
@@ -48,6 +50,8 @@ def read_heading(name: str) -> Heading:
         return Heading()
     if "extra" in roles or (roles and {"lang", "language"} & set(words) and not language):
         return Heading(role="extra", is_known=True)
+    if "gloss" in roles:
+        return Heading(None, "gloss", is_known=True)
     return Heading(language, roles[0] if roles else None, is_known=True)
 
 
@@ -72,7 +76,7 @@ def is_header(row: Sequence[str], below: Sequence[Sequence[str]], labels: Collec
         return False
     headings = [read_heading(name) for name in names]
     meanings = {(base_language(heading.language), heading.role) for heading in headings}
-    if all(heading.is_known for heading in headings) and len(meanings) == 1 and all(map(str.isalpha, names)):
+    if all(heading.is_known for heading in headings) and len(meanings) == 1 and _is_letters("".join(names)):
         return False  # A word and its translation: "German<TAB>Deutsch".
     mentioned = {label.casefold() for label in labels}
     known = sum(
@@ -94,6 +98,11 @@ def is_unmistakable(row: Sequence[str]) -> bool:
     headings = [read_heading(cell) for cell in row if cell.strip()]
     is_usual = any(heading.role == "source" or base_language(heading.language) == "en" for heading in headings)
     return is_usual and all(heading.is_known for heading in headings)
+
+
+def _is_letters(text: str) -> bool:
+    """Unlike `str.isalpha`, with vowel signs."""
+    return all(unicodedata.category(character)[0] in "LM" for character in text)
 
 
 def _heads_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

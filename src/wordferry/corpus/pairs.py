@@ -2,11 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from wordferry.core.spool import spooled
 
 Pair = tuple[str, str]
+
+
+class Unlabelled(NamedTuple):
+    """A table or a pair of files in which nothing names the source, so that it may have been read the wrong way."""
+
+    name: str
+    sample: list[Pair]
+    remedy: str  # how to have it read the other way
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,7 @@ class Corpus:
     target_language: str | None
     descriptions: list[str]
     """One line for each table or pair of files, saying how it was read."""
+    unlabelled: Sequence[Unlabelled] = field(default=(), kw_only=True, repr=False, compare=False)
 
     @property
     def languages(self) -> tuple[str | None, str | None]:

@@ -11,11 +11,14 @@ from wordferry.core.errors import InputError, WordferryWarning
 from wordferry.core.progress import counted
 from wordferry.core.spool import spooled
 from wordferry.corpus.columns import Column, ColumnSpec, pick_columns
+from wordferry.corpus.evidence import fits, signs
 from wordferry.corpus.grid import Grid
-from wordferry.corpus.pairs import Corpus, Pair
+from wordferry.corpus.pairs import Corpus, Pair, Unlabelled
 from wordferry.corpus.table import Table, read_file, to_table
 from wordferry.text.compression import unpacked_name
 from wordferry.text.languages import language_of_file, languages_of_table, same_language
+
+_SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class _Part:
     summary: str
     notes: Sequence[str] = ()
     is_memory: bool = False
+    is_table: bool = False
+
+    @property
+    def is_labelled(self) -> bool:
+        return any(side.column.language or side.column.role in ("source", "target") for side in self.sides)
 
 
 def read_corpus(paths: Sequence[str | Path], **options: Any) -> Corpus:
@@ -60,8 +68,8 @@ def read_corpora(
     Args:
         columns: what each column holds (`en,fr`, `-` to skip one), or which header names it (`source=German,...`);
             once for all, or once for each table or pair of files.
-        source, target: languages. They choose the direction where the files name their languages, and are mere
-            labels where they do not. Without them, the first column or file is the source.
+        source, target: languages. They choose the direction where the files name their languages or the text shows
+            them, and are otherwise mere labels. Without them, the first column or file is the source.
         encoding: of text without a byte-order mark; UTF-8 by default.
         several: allow more than one direction.
         turn: a later file that has the languages of an earlier one, the other way round, is turned to join it.
@@ -87,6 +95,10 @@ def read_corpora(
             sides = _orient(part, known.source_language, known.target_language, is_fixed=is_fixed)
         else:
             place, known = len(corpora), Corpus([], source, target, [])
+        unlabelled = []
+        if not part.is_labelled:
+            part, sides = _by_evidence(part, known.source_language, known.target_language)
+            unlabelled.append(Unlabelled(part.name, _sample(*sides), _how_to_turn(part, *sides)))
         first, second = sides
         corpora[place : place + 1] = [
             Corpus(
@@ -94,6 +106,7 @@ def read_corpora(
                 known.source_language or first.column.language,
                 known.target_language or second.column.language,
                 [*known.descriptions, "; ".join([part.summary, f"{first.name} -> {second.name}", *part.notes])],
+                unlabelled=[*known.unlabelled, *unlabelled],
             )
         ]
     return corpora
@@ -189,7 +202,7 @@ def _table_part(table: Table, spec: ColumnSpec, source: str | None, target: str 
         raise InputError(f"{table.path}: has no rows of data. Give a file that holds sentence pairs.")
     a, b = pick_columns(table, spec, source, target)
     if not (a.language or b.language):
-        a, b = _label_by_file_name(table, a, b, source)
+        a, b = _label_by_file_name(table, a, b)
     names = [repr(name) if name else f"column {n}" for n, name in enumerate(table.header or [""] * table.width, 1)]
     synonyms = table.synonyms or [{}] * table.width
     first, second = (
@@ -200,24 +213,56 @@ def _table_part(table: Table, spec: ColumnSpec, source: str | None, target: str 
         f"{verb} {', '.join(items)}" for verb, items in (("skipped", table.skipped), ("ignored", ignored)) if items
     ]
     summary = f"{Path(table.path).name}: {table.format}, {counted(len(table.rows), 'row')}"
-    return _Part(table.path, (first, second), summary, notes, bool(table.languages))
+    return _Part(table.path, (first, second), summary, notes, bool(table.languages), is_table=True)
 
 
-def _label_by_file_name(table: Table, a: Column, b: Column, source: str | None) -> tuple[Column, Column]:
+def _label_by_file_name(table: Table, a: Column, b: Column) -> tuple[Column, Column]:
     """Give two unlabelled columns the languages in the file's name: source first under a header, else left to right."""
     name = unpacked_name(table.path)
     if languages := languages_of_table(name):
         is_reversed = table.header and (a.role == "target" or b.role == "source")
         for_a, for_b = languages[::-1] if is_reversed else languages
         return replace(a, language=for_a), replace(b, language=for_b)
-    # Tatoeba's `fra.txt` has English first, so `--source fr` alone would label its sides the wrong way round.
-    if not (a.role or b.role) and same_language(language_of_file(name), source):
+    return a, b
+
+
+def _sample(source: _Side, target: _Side) -> list[Pair]:
+    step = len(source.texts) // _SAMPLE_ROWS + 1
+    return [(source.texts[row], target.texts[row]) for row in range(0, len(source.texts), step)]
+
+
+def _by_evidence(part: _Part, source: str | None, target: str | None) -> tuple[_Part, tuple[_Side, _Side]]:
+    """Return unlabelled sides in their order, unless their text shows that the languages are the other way round."""
+    first, second = part.sides
+    if not (source or target) or same_language(source, target):
+        return part, part.sides
+    sample = _sample(first, second)
+    found = signs([a for a, _ in sample], [b for _, b in sample])
+    ahead, back = (list(map(fits, found, way)) for way in ((source, target), (target, source)))
+    shown = " and ".join(f"{side.name} is {sign}" for side, sign in zip(part.sides, found, strict=True) if sign)
+    if False in ahead and False in back:
+        raise InputError(
+            f"{part.name}: {shown}, but {source or 'any language'} to {target or 'any language'} is wanted. "
+            "Check --source, --target and the file, or name its languages with --columns."
+        )
+    if False not in back and (False in ahead or back.count(True) > ahead.count(True)):
+        return replace(part, notes=[f"turned round, as {shown}", *part.notes]), (second, first)
+    # Tatoeba's `fra.txt` has English first, but a list of words with that name may well not.
+    is_named = part.is_table and same_language(language_of_file(unpacked_name(part.name)), source)
+    if is_named and True not in ahead and False not in back:
         message = (
-            f"{table.path}: its columns name no language, so the first is taken to be {source}. "
+            f"{part.name}: its columns name no language, so the first is taken to be {source}. "
             f"If {source} is the second, as in Tatoeba's files, say so: --columns en,{source}."
         )
         warnings.warn(message, WordferryWarning, stacklevel=2)
-    return a, b
+    return part, part.sides
+
+
+def _how_to_turn(part: _Part, source: _Side, target: _Side) -> str:
+    if not part.is_table and source.column.index == 0:
+        return f"Give {target.name} before {source.name}"
+    roles = {source.column.index: "target", target.column.index: "source"}
+    return f"Add --columns {','.join(roles.get(index, '-') for index in range(max(roles) + 1))}"
 
 
 def _orient(part: _Part, source: str | None, target: str | None, *, is_fixed: bool) -> tuple[_Side, _Side]:

@@ -68,13 +68,19 @@ def read_file(path: str | Path, encoding: str | None = None, *, is_alone: bool =
     if suffix in READERS:
         return READERS[suffix](path, encoding)
     if suffix in ("xlsx", "xlsm"):
-        return read_xlsx(path)
+        return read_xlsx(path, _top_row)
     lines = spooled(chain.from_iterable(stream_lines(path, encoding)))
     parse = _PARSERS.get(suffix)
     if not parse and (is_alone or not language_label(suffix)):
         parse = _parser_by_content(lines, share=0.5 if is_alone else 0.9)
     # Joining files leaves their byte-order marks at the starts of lines.
     return parse(spooled(line.removeprefix("\ufeff") for line in lines), str(path)) if parse else lines
+
+
+def _top_row(rows: Sequence[list[str]]) -> int:
+    """The index of the header, or else of the first row of data, which may be a header of unknown names."""
+    start = locate_header(rows, (), ())[0]
+    return next((index for index in range(start, len(rows)) if sum(map(bool, rows[index])) > 1), start)
 
 
 def _parser_by_content(lines: Sequence[str], share: float) -> Parser | None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -83,10 +84,11 @@ def _read(path: str | Path, values: str, columns: str | None, encoding: str | No
     """`label` is None where none is needed, and else that of texts that have no other."""
     name, is_page = Path(path).name, unpacked_name(path).lower().endswith(_PAGES)
     if Path(path).is_dir() or is_page:
-        files = list(_files(Path(path), label)) if not is_page else [(Path(path), label or "")]
+        files = list(files_in(Path(path), label)) if not is_page else [(Path(path), label or "")]
         if label is not None and (sounds := [(str(file), its) for file, its in files if is_sound_name(file)]):
             return Texts(sounds, None, None, [f"{name}: {counted(len(sounds), 'recording')}"], are_sounds=True)
-        pairs = spooled((joined("\n".join(read_lines(file, encoding))), its) for file, its in files)
+        lines = ((read_lines(file, encoding if is_page else own_encoding(file, encoding)), its) for file, its in files)
+        pairs = spooled((joined("\n".join(text)), its) for text, its in lines)
         are_pages = any(unpacked_name(file).lower().endswith(_PAGES) for file, _ in files)
         return Texts(pairs, None, None, [f"{name}: {counted(len(files), 'file')}"], are_pages=are_pages)
     if not isinstance(content := read_file(path, encoding), Grid):
@@ -120,7 +122,7 @@ def _read(path: str | Path, values: str, columns: str | None, encoding: str | No
     return Texts(pairs, None, None, [found.description], len(found.texts) == 2, False, found.heading, are_sounds)
 
 
-def _files(folder: Path, label: str | None) -> Iterator[tuple[Path, str]]:
+def files_in(folder: Path, label: str | None) -> Iterator[tuple[Path, str]]:
     """With the label of each: that of the folder, or else the name of the one below it."""
     found = False
     for parent, folders, names in os.walk(folder, onerror=_unreadable):
@@ -137,6 +139,14 @@ def _files(folder: Path, label: str | None) -> Iterator[tuple[Path, str]]:
     if not found:
         remedy = "Give it a folder of files for each label." if label == "" else "Name a folder that has some."
         raise InputError(f"{folder}: has no texts{' in folders' * (label == '')}. {remedy}")
+
+
+def own_encoding(file: Path, encoding: str | None) -> str | None:
+    """The files of a folder may differ, and `encoding` is for those that are not UTF-8."""
+    with suppress(InputError):
+        if encoding and not all(map(str.isascii, read_lines(file))):  # ISO-2022 and UTF-16 can pass for ASCII
+            return None
+    return encoding
 
 
 def _unreadable(error: OSError) -> None:

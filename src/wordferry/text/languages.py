@@ -4,6 +4,7 @@ A label is any string that the user likes. Nothing here rejects one: an unknown 
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from pathlib import Path
 _NAMES = """
 af afrikaans, am amharic, ar arabic العربية, as assamese, az azerbaijani, be belarusian, bg bulgarian, bho bhojpuri,
 bn bengali bangla বাংলা, ca catalan català, ceb cebuano, cs czech čeština, cy welsh cymraeg, da danish dansk,
-de german deutsch allemand alemán tedesco, el greek ελληνικά, en english englisch anglais inglés inglese inglês engels,
+de german deutsch allemand alemán tedesco, el greek ελληνικά, en english englisch anglais inglés inglese inglês engels
+अंग्रेज़ी अंग्रेजी अँग्रेज़ी अँग्रेजी इंग्रजी इंग्लिश,
 eo esperanto, es spanish español spanisch espagnol, et estonian, eu basque, fa persian farsi فارسی, fi finnish suomi,
 fil filipino tagalog, fr french français francais französisch francés francese, ga irish, gl galician, gu gujarati,
 ha hausa, he hebrew עברית, hi hindi हिन्दी हिंदी, hr croatian, hu hungarian magyar, hy armenian, id indonesian, ig igbo,
@@ -25,6 +27,7 @@ sv swedish svenska, sw swahili, ta tamil தமிழ், te telugu తెలు
 ur urdu اردو, uz uzbek, vi vietnamese, xh xhosa, yo yoruba, yue cantonese, zh chinese mandarin 中文, zu zulu
 """
 _CODES = {name: code for code, *names in map(str.split, _NAMES.split(",")) for name in (code, *names)}
+NAMED = frozenset(_CODES.values())
 _TAG = re.compile(r"([A-Za-z]{2,3})(?:[-_][A-Za-z]{4})?(?:[-_](?:[A-Za-z]{2}|\d{3}))?")
 _VARIETY = re.compile(r" ?\([^()]*\)$")  # Chinese (Simplified)
 _SCRIPTS = {"arab", "beng", "cyrl", "deva", "hans", "hant", "jpan", "hang", "latn", "thai"}
@@ -68,8 +71,8 @@ def language_label(word: str) -> str | None:
 
     Stricter than `base_language`, because most three-letter words (`dev`, `ref`, `val`) are the code of some language.
     """
-    if word.lower() in _CODES:
-        return _CODES[word.lower()]
+    if code := _CODES.get(unicodedata.normalize("NFC", word.lower())):
+        return code
     tag = _TAG.fullmatch(word)
     if not tag or tag[1].lower() in _FALSE_FRIENDS:
         return None

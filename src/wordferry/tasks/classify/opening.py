@@ -4,15 +4,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from wordferry.backends.readers import ReaderBackend, open_reader, read_all
+from wordferry.backends.readers import ReaderBackend, open_reader
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.readers import Headed
 from wordferry.subword import Codec
 from wordferry.tasks.classify.classifier import Classifier, Member
-from wordferry.tasks.understanding.framing import Framer
+from wordferry.tasks.understanding.framing import Framer, read_whole
 from wordferry.tasks.understanding.inputs import only, trainable
 
 view = partial(trainable, task="classify")
@@ -35,5 +33,4 @@ def open_member(folder: ModelFolder, device: str, threads: int | None) -> Member
 
 
 def network_member(config: ModelConfig, tokenizer: Codec, backend: ReaderBackend) -> Member:
-    framer = Framer(config, tokenizer)
-    return Member(lambda texts: np.stack(read_all(backend, framer.texts(texts))), config.reading)
+    return Member(partial(read_whole, Framer(config, tokenizer), backend), config.reading)

@@ -19,6 +19,7 @@ from wordferry.nn.network import Network
 from wordferry.simd.arrays import Array
 from wordferry.tasks.learning.plan import Plan
 from wordferry.tasks.learning.report import Score, Scored, TrainingReport, shown_samples
+from wordferry.tasks.learning.saving import destination, remove_aside
 from wordferry.tasks.opening import open_model
 from wordferry.training.keeping import BEST, Copy
 from wordferry.training.run import Run
@@ -80,6 +81,7 @@ def finish(ready: Plan, scorer: Scorer, ending: Ending, on_saved: Callable[[], o
     facts |= {"epochs": done.epochs, "interrupted": ending.is_interrupted, "device": ready.team.device.type}
     files = {**ending.start.files, **ready.examples.files}
     config, weights = ready.config, ending.network.stored()
+    out = destination(request, ending.is_interrupted)
     try:
         with memory_errors():
             kept, weights, (scores, samples) = _best(ready, scorer, ending, weights, _HURRIED_PAIRS * is_hurried)
@@ -93,22 +95,21 @@ def finish(ready: Plan, scorer: Scorer, ending: Ending, on_saved: Callable[[], o
             facts["directions"] = {name: part.figures for name, part in directions.items()}
         done.records.append({"step": done.steps, **scores.figures})
     except MemoryError:
-        raise TrainingError(
-            f"Scoring ran out of memory. The model is in {request.out}: use `wordferry evaluate`."
-        ) from None
+        raise TrainingError(f"Scoring ran out of memory. The model is in {out}: use `wordferry evaluate`.") from None
     finally:  # whatever went wrong with the scores, the training is kept
         facts["seconds"] = time.monotonic() - request.started
         if ready.job.resumed:
             facts["seconds"] = max(facts["seconds"], done.seconds)
         config = config.model_copy(update={"run": facts})
-        write_model(request.out, config, weights, files, done.records, request.overwrite or bool(ready.job.resumed))
+        write_model(out, config, weights, files, done.records, request.overwrite or bool(ready.job.resumed))
         for name in (x for x in ending.kept if x.startswith(SNAPSHOT) and facts.get("kept") != "start"):
-            write_files(request.out / name, ready.config, ending.network.stored(ending.kept[name]), files)
+            write_files(out / name, ready.config, ending.network.stored(ending.kept[name]), files)
+        remove_aside(out)
         on_saved()
-    model = open_model(request.task, [ModelFolder(request.out)], "cpu", request.threads)
+    model = open_model(request.task, [ModelFolder(out)], "cpu", request.threads)
     model.report = TrainingReport(
         scores, scored_on, samples, done.steps, facts["seconds"], ending.is_interrupted, ready.job.hash,
-        ready.job.train[0].languages, ending.before[0] if ending.before else None, kept,
+        ready.job.train[0].languages, ending.before[0] if ending.before else None, kept, out,
     )  # fmt: skip
     return model
 

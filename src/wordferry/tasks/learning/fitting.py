@@ -22,6 +22,7 @@ from wordferry.simd.arrays import Array
 from wordferry.tasks.learning.job import Job
 from wordferry.tasks.learning.planner import Effort
 from wordferry.tasks.learning.report import TrainingReport, shown_samples
+from wordferry.tasks.learning.saving import destination, remove_aside
 from wordferry.tasks.opening import open_model
 from wordferry.training.interrupts import deferred_interrupts
 from wordferry.training.schedule import Schedule
@@ -125,12 +126,14 @@ def save(job: Job, fitted: Fitted) -> Any:
     facts |= {"interrupted": fitted.is_interrupted, "scored_on": scored_on, **scores.figures}
     config = fitted.config.model_copy(update={"run": facts | {"seconds": time.monotonic() - request.started}})
     records = [*fitted.records, {"step": fitted.steps, **scores.figures}]
-    write_model(request.out, config, fitted.weights, fitted.files, records, request.overwrite)
-    Checkpoint(request.out).remove()  # of a run that this one replaces
-    model = open_model(request.task, [ModelFolder(request.out)], "cpu", request.threads)
+    out = destination(request, fitted.is_interrupted)
+    write_model(out, config, fitted.weights, fitted.files, records, request.overwrite)
+    Checkpoint(out).remove()  # of a run that this one replaces
+    remove_aside(out)
+    model = open_model(request.task, [ModelFolder(out)], "cpu", request.threads)
     model.report = TrainingReport(
         scores, scored_on, shown_samples(samples), fitted.steps, config.run["seconds"], fitted.is_interrupted, job.hash,
-        job.train[0].languages,
+        job.train[0].languages, folder=out,
     )  # fmt: skip
     return model
 

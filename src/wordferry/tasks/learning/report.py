@@ -1,6 +1,7 @@
 """What training gives back."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 
@@ -61,3 +62,5 @@ class TrainingReport:
     """The scores of the model that was fine-tuned."""
     kept: str = "last"
     """Which weights were saved: the "last", the "best" in validation, or those at the "start"."""
+    folder: Path | None = None
+    """Where: `out`, or a folder in it if the run was interrupted and `out` holds a finished model."""

@@ -1,7 +1,10 @@
 """A report as one HTML page, with no script and nothing to fetch."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from wordferry.core.errors import OutputError
+from wordferry.core.files import writing
 from wordferry.core.progress import Progress, counted
 from wordferry.corpus import Corpus
 from wordferry.drawing.markup import Markup, element
@@ -28,6 +31,7 @@ figure { margin: 0 }
 .model i { display: inline-block; width: .75em; height: .75em; border-radius: 50%; margin-right: .4em }
 </style>
 """)
+_TITLE = "wordferry report: "
 Section = tuple[str, object]  # a heading and its content
 NO_TEST = "A model folder holds none of your sentences. Add --test CORPUS to compare the models' translations."
 
@@ -58,10 +62,19 @@ def report_page(
 
 
 def html_page(entries: Sequence[Entry], sections: Sequence[Section]) -> str:
-    title = f"wordferry report: {', '.join(entry.name for entry in entries)}"
+    title = f"{_TITLE}{', '.join(entry.name for entry in entries)}"
     body = element("h1", title), (element("section", element("h2", name), content) for name, content in sections)
     page = element("html", element("head", _HEAD, element("title", title)), element("body", body), lang="en")
     return f"<!doctype html>\n{page}\n"
+
+
+def check_replaceable(path: Path) -> None:
+    """Only an earlier report may be written over."""
+    with writing(path):
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as file:
+                if f"<title>{_TITLE}".encode() not in file.read(2 * len(_HEAD)):
+                    raise OutputError(f"{path}: exists, and is not a report. Name another with -o, or add --overwrite.")
 
 
 def _texts_in(language: str | None, corpora: Sequence[Corpus]) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from wordferry.bundle.card import facts
+from wordferry.bundle.config import ModelConfig
+from wordferry.core.tasks import WRITERS
 from wordferry.drawing.charts import Series, line_chart
 from wordferry.drawing.markup import Markup, element
 
@@ -31,9 +33,25 @@ def charts(entries: Sequence[Entry], *pictures: Markup) -> Markup:
 
 
 def models(entries: Sequence[Entry]) -> Markup:
-    described = [facts(entry.model.config) for entry in entries]
+    described = [_facts(entry.model.config) for entry in entries]
     names = [name for name in dict.fromkeys(name for found in described for name in found) if name != "Format"]
-    return _by_model(entries, {name: [found.get(name, "") for found in described] for name in names})
+    rows = {name: [found.get(name, "") for found in described] for name in names}
+    return element("div", _by_model(entries, rows), _per_token(entries, "Perplexity is"))
+
+
+def _facts(config: ModelConfig) -> dict[str, str]:
+    found = facts(config)
+    if "Scores" in found and (directions := config.run.get("directions")):
+        each = (f"{name} has BLEU {x['bleu']:.1f}, chrF {x['chrf']:.1f}" for name, x in directions.items())
+        found["Scores"] = f"The mean of {len(directions)} directions: {found['Scores']}; {'; '.join(each)}"
+    return found
+
+
+def _per_token(entries: Sequence[Entry], subject: str) -> Markup:
+    if len(entries) < 2 or entries[0].model.config.task not in WRITERS:
+        return Markup()
+    note = "per token, and so no guide between models with different vocabularies, such as words and BPE."
+    return element("p", f"{subject} {note} Compare BLEU and chrF on one test corpus.")
 
 
 def settings(entries: Sequence[Entry]) -> Markup:
@@ -60,11 +78,12 @@ def curves(entries: Sequence[Entry]) -> Markup:
         ]
         return line_chart(series, x_name, y_name) if series else Markup()
 
-    return charts(
+    pictures = charts(
         entries,
         chart("seconds", "seconds", ["loss", "valid_loss"], "Loss: training, and validation (dashed)"),
         chart("epochs", "epochs", ["valid_accuracy"], "Validation accuracy"),
     )
+    return element("div", pictures, _per_token(entries, "Loss and accuracy are"))
 
 
 def _points(records: Sequence[dict[str, Any]], x: str, y: str) -> list[tuple[float, float]]:
