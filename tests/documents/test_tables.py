@@ -149,6 +149,18 @@ def test_a_workbook_changes_in_one_column_only(workbook):
     assert column(translated(workbook, shout, columns="Cover!A"), 0, "Cover") == ["YES"]
 
 
+@pytest.mark.parametrize("columns", [None, "en=de", "A=B"])
+def test_every_sheet_with_the_columns_is_translated(tmp_path, columns):
+    book = openpyxl.Workbook()
+    for title, header in {"One": ["en", "de"], "Two": ["en", "de"], "Other": ["status", "author"]}.items():
+        book.create_sheet(title).append(header)
+        book[title].append(["yes"])
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.warns(WordferryWarning, match="'One', 'Two' and not 'Other'"):
+        data = translated(path, shout, columns=columns, source="en", target="de")
+    assert [column(data, 1, title)[1] for title in ("One", "Two", "Other")] == ["YES", "YES", None]
+
+
 def test_translations_fill_the_gaps_of_another_column(workbook):
     data = translated(workbook, shout, columns="Data!", source="en", target="de")
     assert column(data, 1)[2:] == ["de", "YES", "nein", "A VERY BIG DOG", None, None]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 from wordferry.api.arguments import File, listed
 from wordferry.api.models import loaded
-from wordferry.core.errors import SettingsError
-from wordferry.core.files import new_file, protect
+from wordferry.core.errors import OutputError, SettingsError
+from wordferry.core.files import new_file, protect, writing
 
 if TYPE_CHECKING:
     from wordferry.tasks.translate.review import Tally
@@ -42,8 +43,10 @@ def translate_file(
         nbest: so many translations of each line, with tabs between them.
         json: write a record for each line or segment, with its confidence, in place of the translated file.
         review: also write a table of the translations that are least sure.
+        overwrite: replace even an input, or a PO or XLIFF file whose translations would be lost.
     """
     from wordferry.documents import Request, format_of
+    from wordferry.documents.outputs import Replaced, check_ending
     from wordferry.tasks.translate import records
     from wordferry.tasks.translate.files import translate_document, translate_lines
     from wordferry.tasks.translate.review import Tally
@@ -60,11 +63,22 @@ def translate_file(
         raise SettingsError("-o and --review name one file. Give each its own.")
     for written in [] if overwrite else outs:
         protect(written, inputs)
+    replaced = None
+    if isinstance(out, str | os.PathLike):
+        check_ending(Path(out), "records" if json else kind or "text", None if json else path)
+        if not overwrite:
+            (replaced := Replaced(Path(out), kind)).check_input(path)
+            if json or not kind:
+                replaced.check_result(b"")
+    if review:
+        check_ending(Path(review), "csv")
+        with writing(review):  # before any work is done
+            if not Path(review).exists():
+                tempfile.TemporaryFile(dir=Path(review).parent).close()
     model, n = loaded(model), checked("nbest", nbest) if json or review or nbest != 1 else 0
     tally = Tally("segment" if kind else "line", keeps_doubts=review is not None)
 
-    with ExitStack() as stack:
-        table, stream = stack.enter_context(_opened(review)) if review else None, stack.enter_context(_opened(out))
+    with _opened(out) as stream:
 
         def observe(sources: Sequence[str], results: list[list[Translation]]) -> None:
             tally.add(sources, [best for best, *_ in results])
@@ -75,14 +89,20 @@ def translate_file(
         if kind:
             request = Request(encoding=encoding, columns=columns)
             rendered = translate_document(model, path or Path("/dev/stdin"), kind, request, n, given, observe)
+            if replaced:
+                replaced.check_result(rendered)
             stream.write(b"" if json else rendered)
         else:
             for block in translate_lines(model, path, encoding, n, given):
                 observe(*block)
-        if table:
-            table.write(records.as_table(tally))
         stream.flush()
     tally.warn(stacklevel=3)
+    if review:
+        try:
+            with new_file(Path(review)) as table:
+                table.write(records.as_table(tally))
+        except OutputError as error:
+            raise OutputError(f"{error} The translation itself is written.") from None
     return tally
 
 

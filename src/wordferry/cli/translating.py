@@ -73,7 +73,8 @@ def translate(
     """
     file = named(file)
     stored = [path for name in (model, *(ensemble or ())) for path in model_files(name)]
-    out, review = (checked_output(path, stored, overwrite) for path in (out, review))
+    inputs = [*stored, file, *(glossary or ()), *(memory or ())]
+    out, review = checked_output(out, inputs, overwrite), review and checked_output(review, inputs, overwrite)
     translator = api.load(
         model,
         task="translate",

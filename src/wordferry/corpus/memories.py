@@ -1,4 +1,8 @@
-"""Read translation memories (TMX, XLIFF, PO) and termbases (TBX) as grids with a column for each language."""
+"""Read translation memories (TMX, XLIFF, PO) and termbases (TBX) as grids with a column for each language.
+
+Training wants bare sentences. To be matched, a memory is read `exact`: with its placeholders, as `xliff.without_codes`
+gives them, and with a message's context before `END_OF_CONTEXT`.
+"""
 
 import gettext
 import re
@@ -18,12 +22,13 @@ from wordferry.text.xml import XML_LANG, Element, child, language_tag, local_nam
 # A line number, and the texts of each language: first the one to translate into (or ""), then any synonyms.
 Entry = tuple[int, Mapping[str, list[str]]]
 
+END_OF_CONTEXT = "\x04"  # as in gettext
 _SOURCE, _TARGET = _UNNAMED = ("source", "target")
 _STATUS_FIELDS = ("administrativeStatus", "normativeAuthorization", "usageStatus")
 _REJECTED = re.compile("deprecated|superseded|not ?recommended|obsolete|forbidden", re.IGNORECASE)
 
 
-def read_tmx(path: str | Path, encoding: str | None) -> Grid:
+def read_tmx(path: str | Path, encoding: str | None, exact: bool = False) -> Grid:
     entries: list[Entry] = []
     source = None
     tags: dict[str, str] = {}
@@ -34,7 +39,7 @@ def read_tmx(path: str | Path, encoding: str | None) -> Grid:
             label = variant.get(XML_LANG) or variant.get("lang") or _no_language(variant, path)
             if (segment := child(variant, "seg")) is not None:
                 tag = tags.get(label) or tags.setdefault(label, language_tag(label) or label)
-                texts.setdefault(tag, [xliff.without_codes(segment)])
+                texts.setdefault(tag, [xliff.without_codes(segment, exact)])
         entries.append((element.sourceline, texts))
     return _grid("TMX", entries, source, path)
 
@@ -65,7 +70,7 @@ def _status(term: Element) -> str:
     return " ".join(note.text or "" for note in notes if note.get("type", local_name(note)) in _STATUS_FIELDS)
 
 
-def read_xliff(path: str | Path, encoding: str | None) -> Grid:
+def read_xliff(path: str | Path, encoding: str | None, exact: bool = False) -> Grid:
     entries: list[Entry] = []
     first = None
     for scope, *attributes in xliff.scopes(xliff.read_xliff(path, encoding)):
@@ -74,7 +79,7 @@ def read_xliff(path: str | Path, encoding: str | None) -> Grid:
         for unit in xliff.units(scope):
             if unit.is_translatable and unit.has_translation and not unit.is_suggestion:
                 for pair in _sentence_pairs(unit):
-                    a, b = (xliff.unwrapped(xliff.without_codes(side), side) for side in pair)
+                    a, b = (xliff.unwrapped(xliff.without_codes(side, exact), side) for side in pair)
                     entries.append((pair[0].sourceline, {source: [a], target: [b]}))
     return _grid("XLIFF", entries, first, path)
 
@@ -84,7 +89,7 @@ def _sentence_pairs(unit: xliff.Unit) -> list[tuple[Element, Element]]:
     return [(sources[key], targets[key]) for key in sources if key in targets] or [(unit.source, unit.target)]
 
 
-def read_catalogue(path: str | Path, encoding: str | None) -> Grid:
+def read_catalogue(path: str | Path, encoding: str | None, exact: bool = False) -> Grid:
     catalogue = read_po(path, encoding)
     header = catalogue.metadata
     language = language_tag(header.get("Language", "").partition("@")[0])
@@ -99,8 +104,9 @@ def read_catalogue(path: str | Path, encoding: str | None) -> Grid:
             # Where one form serves all numbers, it translates the plural.
             forms = {one: entry.msgid, many: entry.msgid_plural}
             plurals = [(text, entry.msgstr_plural.get(form, "")) for form, text in forms.items()]
+            context = entry.msgctxt + END_OF_CONTEXT if exact and entry.msgctxt else ""
             for a, b in plurals if entry.msgid_plural else [(entry.msgid, entry.msgstr)]:
-                yield entry.linenum, {source: [a], target: [b]}
+                yield entry.linenum, {source: [context + a], target: [b]}
 
     return _grid("PO", entries(), source, path)
 
@@ -147,9 +153,9 @@ def _grid(format: str, entries: Iterable[Entry], source: str | None, path: str |
     )
 
 
-READERS: dict[str, Callable[[str | Path, str | None], Grid]] = {
+MEMORIES: dict[str, Callable[..., Grid]] = {
     "tmx": read_tmx,
-    "tbx": read_tbx,
     **dict.fromkeys(("xlf", "xliff", "sdlxliff"), read_xliff),
     **dict.fromkeys(("po", "pot"), read_catalogue),
 }
+READERS: dict[str, Callable[[str | Path, str | None], Grid]] = {"tbx": read_tbx, **MEMORIES}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wordferry.core.errors import InputError
+from wordferry.text.segments import ATOM
 from wordferry.text.xml import XML_SPACE, Element, child, language_tag, local_name, read_xml, sibling_tag
 
 # XLIFF 2 has no state for "needs review", but lets a tool name a substate.
@@ -13,6 +14,7 @@ UNREVIEWED = "wordferry:needs-review"
 
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _WRAPPERS = ("g", "mrk", "pc", "hi")
+_PLACEHOLDERS = ("ph", "x", "ut")
 _SOFT_WRAP = re.compile(r"(?<![ \t])[ \t]*+\n[ \t\n]*[ \t]")
 
 
@@ -102,14 +104,29 @@ def is_line_break(code: Element) -> bool:
     return bool({code.get("ctype"), code.get("type"), code.get("subType")} & {"lb", "pb", "xlf:lb", "xlf:pb"})
 
 
-def without_codes(element: Element) -> str:
-    """The text of a source or a target. TMX has the same inline elements."""
+def without_codes(element: Element, placeholders: bool = False) -> str:
+    """The text of a source or a target. TMX has the same inline elements.
+
+    With `placeholders`, each is there as its native text, which may be unknown and so empty, between two `ATOM`s.
+    """
     if not len(element):
         return element.text or ""
     parts = [element.text or ""]
     for node in element:
-        parts += [without_codes(node) if local_name(node) in _WRAPPERS else " " * is_line_break(node), node.tail or ""]
+        if (name := local_name(node)) in _WRAPPERS:
+            parts.append(without_codes(node, placeholders))
+        elif is_line_break(node):
+            parts.append(" ")
+        elif placeholders and name in _PLACEHOLDERS:
+            parts += ATOM, _native(node), ATOM
+        parts.append(node.tail or "")
     return re.sub("  +", " ", "".join(parts))
+
+
+def _native(code: Element) -> str:
+    if (key := code.get("dataRef")) and (unit := next(code.iterancestors("{*}unit"), None)) is not None:
+        code = next((data for data in _within(unit, "data") if data.get("id") == key), code)
+    return "".join(code.itertext()) or code.get("equiv-text") or code.get("equiv") or ""
 
 
 def _within(element: Element, *names: str) -> Iterator[Element]:

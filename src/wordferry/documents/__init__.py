@@ -24,7 +24,7 @@ FORMATS = {
     "yaml": ("yaml", "yml"),
 }
 # Translated line by line, these would be ruined.
-_NOT_TEXT = "ass doc epub jsonl odp ods odt pdf pptx properties resx rtf sdlxliff strings tbx tmx toml xls xml".split()  # noqa: SIM905
+NOT_TEXT = "ass doc epub jsonl odp ods odt pdf pptx properties resx rtf sdlxliff strings tbx tmx toml xls xml".split()  # noqa: SIM905
 
 
 def format_of(path: Path | None, ending: str | None = None) -> str | None:
@@ -34,7 +34,7 @@ def format_of(path: Path | None, ending: str | None = None) -> str | None:
     if ending and not found and asked not in ("text", "txt"):
         choices = ", ".join(["text", *(endings[0] for endings in FORMATS.values())])
         raise SettingsError(f"There is no format {ending!r}. Choose one of: {choices}.")
-    if not ending and asked in _NOT_TEXT:
+    if not ending and asked in NOT_TEXT:
         raise InputError(
             f"{path}: {asked.upper()} files cannot be translated. Save it in another format, or add --format text."
         )

@@ -25,12 +25,14 @@ class Plan:
         start: the first row below the titles and the header.
         cells: the row, the column to read and the column to write, which is the same one or else empty.
         headings: names for the header's empty cells, by column.
+        names: of the columns to read, without letter case; empty where there is no header.
     """
 
     start: int
     has_header: bool
     cells: list[tuple[int, int, int]]
     headings: dict[int, str]
+    names: tuple[str, ...] = ()
 
 
 def letters(column: int) -> str:
@@ -94,7 +96,8 @@ def plan_table(rows: Sequence[list[str]], request: Request, name: str) -> Plan:
         for source, target in pairs
         if is_filled(row, source) and (source == target or not is_filled(row, target))
     ]
-    return Plan(start, bool(header), cells, headings if header else {})
+    read = tuple(names[source].casefold() for source, _ in pairs)
+    return Plan(start, bool(header), cells, headings if header else {}, read)
 
 
 def _is_lone_heading(cell: str, request: Request) -> bool:

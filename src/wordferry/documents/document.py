@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from wordferry.text.limits import MAX_BYTES, MAX_DEPTH
 from wordferry.text.segments import Segment
 
-__all__ = ["MAX_BYTES", "MAX_DEPTH", "Document", "Request"]
+__all__ = ["MAX_BYTES", "MAX_DEPTH", "Document", "Held", "Request"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,15 @@ class Request:
     target: str | None = None
     encoding: str | None = None
     columns: str | None = None
+    is_source_assumed: bool = False  # it is the model's, and the user named none
+
+
+class Held(NamedTuple):
+    """A translation that a bilingual file holds."""
+
+    source: object
+    text: str
+    is_draft: bool
 
 
 class Document(Protocol):

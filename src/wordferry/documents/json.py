@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wordferry.documents.document import MAX_DEPTH, Request
+from wordferry.documents.messages import as_messages
 from wordferry.documents.prose import is_prose
 from wordferry.documents.source import Source, read_source
 from wordferry.documents.splicing import Edit, splice
@@ -35,7 +36,7 @@ class Messages:
             is_note = has_notes and not (len(keys) == 2 and keys[1] in _TEXT_FIELDS)
             if not is_note and not any(key.startswith("@") for key in keys) and is_prose(text):
                 self._strings.append((token, text))
-        self.segments: list[Segment] = [[text] for _, text in self._strings]
+        self.segments = as_messages([[text] for _, text in self._strings])
 
     def render(self, translations: Sequence[Segment]) -> bytes:
         whole = self._source.text

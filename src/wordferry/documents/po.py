@@ -14,8 +14,9 @@ import polib
 
 from wordferry.core.errors import WordferryWarning
 from wordferry.core.progress import counted
-from wordferry.documents.document import Request
+from wordferry.documents.document import Held, Request
 from wordferry.documents.format_strings import ANY, syntaxes_of
+from wordferry.documents.messages import as_messages
 from wordferry.documents.plurals import Plurals, parse_plurals, plurals_of
 from wordferry.documents.source import Source, read_source
 from wordferry.documents.splicing import Edit, splice
@@ -32,6 +33,7 @@ _ENTRY = re.compile(
     rf"(?:msgid_plural(?P<plural>{_STRINGS})\s*+)?(?P<forms>(?:\s*+{_MSGSTR.pattern})++)"
 )
 _COMMENT = re.compile(rf"{_LINE_START}#([,|~])([^\r\n]*+)")
+_OBSOLETE = re.compile(r'(?m)^#~[ \t]*+(?:msgstr\S*+[ \t]*+)?".+"')
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9A-Fa-f]{1,2})|(.))")
 _CONTROLS = bytes.maketrans(b"abfnrtv", b"\a\b\f\n\r\t\v")
 
@@ -47,11 +49,25 @@ class _Entry:
     flags: list[str]
     fuzzy_at: int
 
+    @property
+    def context(self) -> str:
+        return _unquote(self.match["context"] or "")
+
 
 def read(path: Path, request: Request) -> "Catalogue":
     source = read_source(path, replace(request, encoding=request.encoding or declared_charset(path)), verbatim=True)
     read_po(path, request.encoding)
     return Catalogue(source, request.target)
+
+
+def translations_in(data: bytes) -> set[Held]:
+    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", errors="replace")
+    return {Held("", line, False) for line in _OBSOLETE.findall(text)} | {
+        Held((entry.context, entry.msgid, number), form, "fuzzy" in entry.flags)
+        for entry in _entries(text)
+        for number, form in enumerate(entry.forms)
+        if entry.msgid and form
+    }
 
 
 class Catalogue:
@@ -65,7 +81,8 @@ class Catalogue:
         plurals = self._settle_header(target, messages)
         # For each unfinished entry, the source of every form that it lacks.
         self._open = [(entry, sources) for entry in messages if any(sources := _missing(entry, plurals))]
-        self.segments: list[Segment] = [[text] for _, sources in self._open for text in _distinct(sources)]
+        texts = [(entry.context, text) for entry, sources in self._open for text in _distinct(sources)]
+        self.segments = as_messages([[text] for _, text in texts], [context for context, _ in texts])
 
     def render(self, translations: Sequence[Segment]) -> bytes:
         texts = map(plain_text, translations)

@@ -10,11 +10,12 @@ from wordferry.core.errors import InputError, WordferryWarning
 from wordferry.corpus import xliff
 from wordferry.corpus.reading import are_compatible
 from wordferry.corpus.xliff import Unit
-from wordferry.documents.document import Request
+from wordferry.documents.document import Held, Request
+from wordferry.documents.messages import as_messages
 from wordferry.documents.xliff_inline import Content
 from wordferry.text.languages import same_language
 from wordferry.text.segments import Segment
-from wordferry.text.xml import XML_LANG, XML_SPACE, Element, child, language_tag, sibling_tag, write_xml
+from wordferry.text.xml import XML_LANG, XML_SPACE, Element, child, language_tag, parse_xml, sibling_tag, write_xml
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Xliff:
 
     @property
     def segments(self) -> list[Segment]:
-        return [content.segment for content, _ in self.gaps]
+        return as_messages([content.segment for content, _ in self.gaps])
 
     def render(self, translations: Sequence[Segment]) -> bytes:
         for (content, target), translation in zip(self.gaps, translations, strict=True):
@@ -40,6 +41,11 @@ def read(path: Path, request: Request) -> Xliff:
     for scope, source_attribute, target_attribute in xliff.scopes(root):
         source = xliff.stated_language(scope, source_attribute)
         if source and language_tag(request.source) and not same_language(source, request.source):
+            if request.is_source_assumed:
+                raise InputError(
+                    f"{path}:{scope.sourceline}: says that its source is {source}, but the model translates from "
+                    f"{request.source}. Choose another model; or if the file is wrong, add --source {request.source}."
+                )
             message = f"{path}: says that its source is {source}, but is translated as {request.source}."
             warnings.warn(message, WordferryWarning, stacklevel=2)
         units = list(xliff.units(scope))
@@ -55,6 +61,20 @@ def read(path: Path, request: Request) -> Xliff:
                 if unit.target is not None and not are_compatible(unit.target.get(XML_LANG), language):
                     unit.target.set(XML_LANG, language)
     return Xliff(root, gaps)
+
+
+def translations_in(data: bytes) -> set[Held]:
+    """Copies of the source are none. A damaged file that has targets counts as one."""
+    try:
+        root = parse_xml(data, "XLIFF")
+    except InputError:
+        return {Held("", "", False)} if b"</target>" in data else set()
+    held = set()
+    for unit in (unit for scope, *_ in xliff.scopes(root) for unit in xliff.units(scope) if unit.target is not None):
+        source, target = (xliff.without_codes(side).strip() for side in (unit.source, unit.target))
+        if target not in ("", source):
+            held.add(Held(source, target, unit.is_suggestion or not unit.has_translation))
+    return held
 
 
 def _set_language(scope: Element, attribute: str, units: list[Unit], wanted: str | None, path: Path) -> bool:

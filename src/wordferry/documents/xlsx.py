@@ -1,4 +1,4 @@
-"""Excel workbooks. One sheet's XML is edited, and every other part of the archive is copied."""
+"""Excel workbooks. The XML of the chosen sheets is edited, and every other part of the archive is copied."""
 
 import posixpath
 import warnings
@@ -8,11 +8,13 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from wordferry.core.errors import InputError, WordferryWarning
-from wordferry.documents.columns import Plan, plan_table
+from wordferry.corpus.headers import read_heading
+from wordferry.documents.columns import Plan, find_header, plan_table
 from wordferry.documents.document import Request
 from wordferry.documents.prose import is_prose
 from wordferry.documents.xlsx_sheet import Sheet
 from wordferry.documents.xlsx_text import Text
+from wordferry.text.languages import same_language
 from wordferry.text.office import Package
 from wordferry.text.segments import Segment, plain_text
 from wordferry.text.xml import Element, local_name, parse_xml, write_xml
@@ -25,46 +27,63 @@ def read(path: Path, request: Request) -> "Workbook":
 class Workbook:
     def __init__(self, package: Package, request: Request, name: str) -> None:
         self._package, self._name = package, name
-        self._sheet, self._plan = self._choose(self._sheets(), request)
-        cells = [(row, column, to, self._sheet.text(row, column)) for row, column, to in self._plan.cells]
+        self._plans = self._choose(self._sheets(), request)
         self._cells = [
-            (row, column, to, text, is_prose(plain_text(text.segment))) for row, column, to, text in cells if text
+            (sheet, row, column, to, text, is_prose(plain_text(text.segment)))
+            for sheet, plan in self._plans
+            for row, column, to in plan.cells
+            if (text := sheet.text(row, column))
         ]
         self.segments = [list(text.segment) for *_, text, is_message in self._cells if is_message]
 
     def render(self, translations: Sequence[Segment]) -> bytes:
-        sheet, new = self._sheet, iter(translations)
-        for row, column, to, text, is_message in self._cells:
+        new = iter(translations)
+        for sheet, row, column, to, text, is_message in self._cells:
             segment = next(new) if is_message else text.segment
             if column != to or segment != text.segment:
                 sheet.write(row, to, text, segment, like=column)
-        for column, heading in self._plan.headings.items():
-            sheet.write(self._plan.start - 1, column, Text([], {}, None), [heading], like=column - 1)
-        return self._package.with_parts({sheet.part: write_xml(sheet.root)} if sheet.is_changed else {})
+        for sheet, plan in self._plans:
+            for column, heading in plan.headings.items():
+                sheet.write(plan.start - 1, column, Text([], {}, None), [heading], like=column - 1)
+        return self._package.with_parts({x.part: write_xml(x.root) for x, _ in self._plans if x.is_changed})
 
-    def _choose(self, sheets: list[Sheet], request: Request) -> tuple[Sheet, Plan]:
-        """The sheet that `--columns SHEET!COLUMN` names, or else the longest visible one that has the columns."""
+    def _choose(self, sheets: list[Sheet], request: Request) -> list[tuple[Sheet, Plan]]:
+        """The sheet that `--columns SHEET!COLUMN` names, or else every visible one that has the columns."""
         title, _, columns = (request.columns or "").rpartition("!")
         for sheet in sheets:
             if sheet.title.casefold() == title.strip(" '").casefold():
-                return sheet, self._plan_sheet(sheet, replace(request, columns=columns or None))
-        visible = sorted((sheet for sheet in sheets if sheet.is_visible), key=lambda sheet: -len(sheet.rows))
-        errors = []
+                return [(sheet, self._plan_sheet(sheet, replace(request, columns=columns or None)))]
+        visible = [sheet for sheet in sheets if sheet.is_visible]
+        longest, errors = sorted(visible, key=lambda sheet: -len(sheet.rows)), []
         # Unasked, a cover with one column must not stand in for a table that is unclear.
-        for sheet in visible if request.columns else visible[:1]:
+        for main in longest if request.columns else longest[:1]:
             try:
-                plan = self._plan_sheet(sheet, request)
+                first = self._plan_sheet(main, request)
             except InputError as error:
                 errors.append(error)
                 continue
-            if others := [repr(other.title) for other in visible if other.rows and other is not sheet]:
+            plans = [(x, first if x is main else self._plan_like(x, first, request)) for x in visible]
+            if others := [repr(sheet.title) for sheet, plan in plans if sheet.rows and not plan]:
                 message = (
-                    f"{self._name}: translated the sheet {sheet.title!r} and not {', '.join(others)}. "
-                    "Choose another with --columns 'SHEET!COLUMN'."
+                    f"{self._name}: translated {', '.join(repr(sheet.title) for sheet, plan in plans if plan)} and not "
+                    f"{', '.join(others)}, whose columns differ. Choose a sheet with --columns 'SHEET!COLUMN'."
                 )
                 warnings.warn(message, WordferryWarning, stacklevel=2)
-            return sheet, plan
+            return [(sheet, plan) for sheet, plan in plans if plan]
         raise errors[0] if errors else self._package.unreadable("it has no visible sheet")
+
+    def _plan_like(self, sheet: Sheet, first: Plan, request: Request) -> Plan | None:
+        """The headings must agree, or name the source language: column B of another sheet may hold anything."""
+        if bool(find_header(sheet.rows, request)[1]) != first.has_header:
+            return None
+        try:
+            plan = self._plan_sheet(sheet, request)
+        except InputError:
+            return None
+        is_source = all(
+            same_language(x.language, request.source) or x.role == "source" for x in map(read_heading, plan.names)
+        )
+        return plan if plan.names and (plan.names == first.names or is_source) else None
 
     def _plan_sheet(self, sheet: Sheet, request: Request) -> Plan:
         return plan_table(sheet.rows, request, f"{self._name}, sheet {sheet.title!r}")

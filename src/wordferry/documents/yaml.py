@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from wordferry.documents.document import MAX_DEPTH, Request
+from wordferry.documents.messages import as_messages
 from wordferry.documents.prose import is_prose
 from wordferry.documents.source import Source, read_source
 from wordferry.documents.splicing import splice
@@ -36,7 +37,7 @@ class Messages:
         self._renamed = [
             (key, request.target) for key in roots if request.target and same_language(key.text, request.source)
         ]
-        self.segments: list[Segment] = [[value.text] for value in self._values]
+        self.segments = as_messages([[value.text] for value in self._values])
 
     def render(self, translations: Sequence[Segment]) -> bytes:
         changes = [*self._renamed, *zip(self._values, map(plain_text, translations), strict=True)]

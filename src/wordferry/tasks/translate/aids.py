@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wordferry.core.errors import SettingsError
-from wordferry.tasks.translate.guard.context import memory_key
+from wordferry.core.errors import InputError, SettingsError, WordferryWarning
+from wordferry.tasks.translate.guard.context import Memory, memory_key
 
 if TYPE_CHECKING:
     from wordferry.text.glossary import Glossary
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 File = str | os.PathLike[str]
 Entries = File | Sequence[File] | Mapping[str, Any]
 Stamps = tuple[tuple[Path, object], ...]  # files, each with what shows that it has changed
+Pairs = list[tuple[str, str]]
 
 
 def glossary_from(given: Entries | Glossary, source: str | None, target: str | None) -> Glossary:
@@ -25,11 +27,36 @@ def glossary_from(given: Entries | Glossary, source: str | None, target: str | N
 
     if isinstance(given, Glossary):
         return given
-    return Glossary(given) if isinstance(given, Mapping) else _read_glossary(_stamps(given), source, target)
+    return Glossary(given) if isinstance(given, Mapping) else _read_glossary(_stamps(given), source, target)[0]
 
 
-def memory_from(given: Entries, source: str | None, target: str | None) -> dict[str, str]:
-    return _memory(list(given.items())) if isinstance(given, Mapping) else _read_memory(_stamps(given), source, target)
+def check_direction(given: Entries | Glossary, source: str | None, target: str | None, texts: Sequence[str]) -> None:
+    """A glossary without a header is the wrong way round if the texts have its translations, and none of its terms."""
+    from wordferry.tasks.translate.aid_files import header_remedy
+    from wordferry.text.glossary import Glossary
+
+    def found(entries: Iterable[tuple[str, str]]) -> Iterable[str]:
+        terms = Glossary(entries)
+        return (text[x.start : x.end].lower() for text in texts if terms.may_occur(text) for x in terms.find(text))
+
+    if isinstance(given, Glossary | Mapping):
+        return
+    for path, pairs in _read_glossary(_stamps(given), source, target)[1].items():
+        pairs = [(a, b) for a, b in pairs if b.strip() and a.strip().casefold() != b.strip().casefold()]
+        if not any(found(pairs)) and (words := set(found((b, a) for a, b in pairs))):
+            message = (
+                f"{path}: seems to be the wrong way round, as the text has {min(words)!r} from its second column and "
+                f"nothing from its first. {header_remedy(source, target)}"
+            )
+            if len(words) > 1:  # one may be a word of both languages
+                raise InputError(message)
+            warnings.warn(message, WordferryWarning, stacklevel=2)
+
+
+def memory_from(given: Entries, source: str | None, target: str | None) -> Memory:
+    if isinstance(given, Mapping):
+        return _memory(("", a, b) for a, b in given.items())
+    return _read_memory(_stamps(given), source, target)
 
 
 def patterns_from(given: str | Sequence[str]) -> list[re.Pattern[str]]:
@@ -45,23 +72,29 @@ def _stamps(files: File | Sequence[File]) -> Stamps:
 
 
 @lru_cache(8)
-def _read_glossary(files: Stamps, source: str | None, target: str | None) -> Glossary:
+def _read_glossary(files: Stamps, source: str | None, target: str | None) -> tuple[Glossary, dict[Path, Pairs]]:
+    """Also the pairs of each file that does not say which way they go."""
+    from wordferry.tasks.translate.aid_files import read_terms
     from wordferry.text.glossary import Glossary
 
-    return Glossary(_pairs(files, source, target))
+    read = {path: read_terms(path, source, target) for path, _ in files}
+    unlabelled = {path: pairs for path, (pairs, is_labelled) in read.items() if not is_labelled}
+    return Glossary(pair for pairs, _ in read.values() for pair in pairs), unlabelled
 
 
 @lru_cache(4)
-def _read_memory(files: Stamps, source: str | None, target: str | None) -> dict[str, str]:
-    return _memory(_pairs(files, source, target))
+def _read_memory(files: Stamps, source: str | None, target: str | None) -> Memory:
+    from wordferry.tasks.translate.aid_files import read_units
+
+    return _memory(unit for path, _ in files for unit in read_units(path, source, target))
 
 
-def _memory(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Of several translations of one text, the last counts, as it is usually the newest."""
-    return {memory_key(a): " ".join(b.strip().splitlines()) for a, b in pairs if a.strip() and b.strip()}
-
-
-def _pairs(files: Stamps, source: str | None, target: str | None) -> list[tuple[str, str]]:
-    from wordferry.corpus import read_corpus
-
-    return [pair for path, _ in files for pair in read_corpus([path], source=source, target=target).pairs]
+def _memory(units: Iterable[tuple[str, str, str]]) -> Memory:
+    memory: dict[str, Pairs] = {}
+    for context, a, b in units:
+        if a.strip() and b.strip():
+            entries = memory.setdefault(memory_key(a), [])
+            if (entry := (context, b.strip())) in entries:
+                entries.remove(entry)
+            entries.append(entry)
+    return memory

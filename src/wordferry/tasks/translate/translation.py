@@ -9,6 +9,7 @@ FLAGS = {
     "loop": "began to repeat itself",
     "copy": "came out as it went in",
     "fallback": "has a number, term or tag whose place is a guess",
+    "ambiguous": "is from a memory that has several for it, or only one for another context",
 }
 _FLAG_FACTOR = 0.5
 

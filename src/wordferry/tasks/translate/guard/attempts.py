@@ -14,7 +14,7 @@ from wordferry.text.spans import blanked
 from wordferry.text.units import UNITS
 
 _WIDE_BEAM = 4  # the least for a second attempt
-_LONGEST_NAME = 2  # words; of more, one must be in lower case for a copy to be suspect
+_LONGEST_NAME = 2  # words; of more, one must be in lower case for a copy to be tried again
 
 
 class _Candidate(NamedTuple):
@@ -61,15 +61,37 @@ def _attempt(
 def _draft(sentence: Part, candidate: _Candidate, context: Context) -> Draft:
     draft = Draft(sentence, candidate.raw)
     draft.restore(candidate.view, candidate.found, context)
-    draft.flags += ["copy"] * candidate.is_copy
+    # A short copy may well be right, so it is flagged without a second attempt.
+    words = _copied_words(candidate.raw, candidate.view, sentence, context)
+    draft.flags += ["copy"] * (candidate.is_copy or _is_no_name(words, sentence.text, context))
     return draft
 
 
 def _is_copy(raw: Translation, view: View, sentence: Part, context: Context) -> bool:
-    if raw.text != view.text or same_language(context.source, context.target):
-        return False
-    words = _words(view.text if view.is_shouted else blanked(sentence.text, sentence.spans, " "))
+    words = _copied_words(raw, view, sentence, context)
     return len(words) > _LONGEST_NAME and not all(word[0].isupper() for word in words)
+
+
+def _copied_words(raw: Translation, view: View, sentence: Part, context: Context) -> list[str]:
+    if raw.text != view.text or same_language(context.source, context.target):
+        return []
+    return _words(view.text if view.is_shouted else blanked(sentence.text, sentence.spans, " "))
+
+
+def _is_no_name(words: list[str], text: str, context: Context) -> bool:
+    """A name ends in a word with a capital, and has one that is rarer without it."""
+    if not words:
+        return False
+    codec = context.passes.source
+
+    def is_common(word: str) -> bool:
+        lower, written = codec.encode(word.lower()), codec.encode(word)
+        # `int` drops the text that an unknown token carries.
+        is_piece = word.istitle() and len(lower) == 1 and word.lower() in codec.spell(int(lower[0]))
+        return is_piece and (len(written) > 1 or lower[0] < written[0])  # frequent pieces come first
+
+    is_cue_or_label = text.endswith((")", "]", "...", "…"))
+    return words[-1].islower() or (any if is_cue_or_label else all)(map(is_common, words))
 
 
 def _differs(text: str, other: str) -> bool:

@@ -6,12 +6,15 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from wordferry.tasks.translate.translation import Translation
+
 if TYPE_CHECKING:
     from wordferry.simd.arrays import Array
     from wordferry.tasks.translate.guard.alphabet import Alphabet
     from wordferry.tasks.translate.passes import Passes
-    from wordferry.tasks.translate.translation import Translation
     from wordferry.text.glossary import Glossary
+
+Memory = Mapping[str, Sequence[tuple[str, str]]]  # by `memory_key`: contexts and translations, oldest first
 
 
 class Context(NamedTuple):
@@ -26,11 +29,19 @@ class Context(NamedTuple):
     beam: int
     n: int
     glossary: Glossary | None
-    memory: Mapping[str, str]  # by `memory_key`
+    memory: Memory
     patterns: Sequence[Any]
 
-    def remembered(self, text: str) -> str | None:
-        return self.memory.get(memory_key(text)) if self.memory else None
+    def remembered(self, text: str, context: str | None = None) -> Translation | None:
+        """The memory's translation, with the text's own white space round it. `context` is a message's."""
+        if not (self.memory and (entries := self.memory.get(memory_key(text)))):
+            return None
+        fitting = [b for a, b in entries if a == context] or [b for a, b in entries if not (a and context)]
+        flags = ("memory",) if len(set(map(memory_key, fitting))) == 1 else ("memory", "ambiguous")
+        core, newest = text.strip(), fitting[-1] if fitting else entries[-1][1]
+        line_end = next((end for end in ("\r\n", "\n") if end in core), " ")  # one line in gives one line out
+        whole = text.replace(core, line_end.join(newest.splitlines()), 1)
+        return Translation(whole, flags=flags, certainty=[1.0] * len(whole))
 
 
 def memory_key(text: str) -> str:

@@ -57,13 +57,13 @@ def _has_markup(part: str | Mark) -> bool:
     return isinstance(part, str) and ("<" in part or "&" in part)
 
 
-def _remembered(part: Part, context: Context) -> str | None:
+def _remembered(part: Part, context: Context) -> Translation | None:
     return context.remembered(part.text) if part.is_sentence and ATOM not in part.text else None
 
 
 def _given(part: Part, context: Context) -> Draft:
     if remembered := _remembered(part, context):
-        return Draft(part._replace(spans=[]), Translation(remembered, flags=("memory",)))
+        return Draft(part._replace(spans=[]), remembered)
     (draft := Draft(part, Translation(part.text))).keep()
     return draft
 

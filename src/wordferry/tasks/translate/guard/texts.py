@@ -30,8 +30,7 @@ def _with_others(texts: Sequence[str], plain: list[str], context: Context) -> tu
     done: dict[str, Found] = {text: [Translation(text)] for text in texts if not text or text.isspace()}
     for text in texts if context.memory else ():
         if remembered := context.remembered(text):
-            whole = text.replace(text.strip(), remembered, 1)
-            done[text] = [Translation(whole, flags=("memory",), certainty=[1.0] * len(whole))]
+            done[text] = [remembered]
     outputs: list[Found] = []
 
     def run(some: Sequence[str], beam: int, n: int, wanted: Sequence[Sequence[str]] | None) -> list[Found]:

@@ -1,0 +1,34 @@
+"""Translate a program's message: by its context in a memory, and without its accelerator in the model."""
+
+from wordferry.documents.messages import Message, accelerator_for
+from wordferry.tasks.translate.guard.context import Context
+from wordferry.tasks.translate.guard.marks import Placed
+from wordferry.tasks.translate.translation import Translation
+from wordferry.text.segments import Segment, mark_places, plain_text, with_marks
+
+
+def remembered(segment: Segment, context: Context) -> Translation | None:
+    if isinstance(segment, Message) and context.memory and not mark_places(segment):
+        return context.remembered(plain_text(segment), segment.context)
+    return None
+
+
+def without_accelerator(segment: Segment) -> Segment:
+    if not isinstance(segment, Message) or (at := segment.accelerator) is None:
+        return segment
+    text = plain_text(segment)
+    return with_marks(text[:at] + text[at + 1 :], [(x - (x > at), mark) for x, mark in mark_places(segment)])
+
+
+def with_accelerator(source: Segment, found: Translation, marks: Placed) -> tuple[Translation, Segment]:
+    """Also as a segment, which a second model can take in the same way."""
+    if not isinstance(source, Message) or source.accelerator is None:
+        return found, with_marks(found.text, marks)
+    old, place = plain_text(source), source.accelerator
+    is_same = found.text == old[:place] + old[place + 1 :]
+    at, sign = (place, old[place]) if is_same else accelerator_for(found.text, old[place], old[place + 1])
+    text = found.text[:at] + sign + found.text[at:]
+    certainty = found.certainty and [*found.certainty[:at], *[1.0] * len(sign), *found.certainty[at:]]
+    moved = [(x + len(sign) * (x > at), mark) for x, mark in marks]
+    segment = Message(with_marks(text, moved), source.context, at if len(sign) == 1 else None)
+    return found._replace(text=text, certainty=certainty), segment
