@@ -40,7 +40,12 @@ def read_rows(
     from wordferry.corpus.table import is_table_name
 
     if (file := named(file)) and file.is_dir():
-        texts = (x for path in files_under(file) for (x,) in read_rows(path, encoding, True, columns, pages=pages))
+        if columns:
+            raise InputError(f"{file}: is a folder, and --columns serves a table. Leave it out, or name the table.")
+        from wordferry.corpus.texts import own_encoding
+
+        read = (read_rows(path, own_encoding(path, encoding), True, None, pages=pages) for path in files_under(file))
+        texts = (text for blocks in read for (text,) in blocks)
         return iter(lambda: list(islice(texts, _FILES_AT_ONCE)), [])
     if file and is_sound_name(file):
         raise InputError(f"{file}: is a recording. Make a text of it with `wordferry transcribe`.")

@@ -126,7 +126,7 @@ def report(
         source: The source language.
         target: The target language.
         columns: What each column holds, as for `train`.
-        overwrite: Allow the page to replace an input.
+        overwrite: Replace a file that is not an earlier report.
     """
     options: dict[str, Any] = {"source": source, "target": target, "columns": columns, "encoding": encoding}
     options |= {"device": device, "threads": threads}

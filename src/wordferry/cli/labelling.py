@@ -1,5 +1,6 @@
 """The commands `classify` and `tag`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -48,12 +49,11 @@ def classify(
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
     with row_destination(out, file, json) as write:
         is_paired = bool(pairs or classifier.config.reading.takes_pairs)
-        is_sound = classifier.config.hearing and file and (is_sound_name(file) or file.is_dir())
-        for block in (
-            [list(map(str, files_under(file) or [file]))]
-            if is_sound
-            else read_rows(file, encoding, whole, columns, is_paired)
-        ):
+        if classifier.config.hearing and file and (is_sound_name(file) or file.is_dir()):
+            blocks: Iterable[list[str]] = [[str(path) for path in files_under(file) or [file]]]
+        else:
+            blocks = read_rows(file, encoding, whole, columns, is_paired)
+        for block in blocks:
             texts = [_pair(line, file, done + i) if is_paired else line for i, line in enumerate(block, 1)]
             reasons = [classifier.explain(text) if explain else None for text in texts]
             write(_labels(*result, json) for result in zip(classifier.classify(texts, top=top), reasons, strict=True))

@@ -107,7 +107,7 @@ def train(
     if json:
         facts: dict[str, Any] = {"steps": report.steps, "seconds": report.seconds, "interrupted": report.interrupted}
         facts |= {"scored_on": report.scored_on, "kept": report.kept, "before": report.before and asdict(report.before)}
-        show([as_json({"model": str(out), "hash": report.hash, **asdict(report.scores), **facts})])
+        show([as_json({"model": str(report.folder), "hash": report.hash, **asdict(report.scores), **facts})])
     else:
         show(["", *sample_lines(report.samples)])
         if report.before:
@@ -115,7 +115,7 @@ def train(
         if table := report.scores.table():
             show([f"{'Greedy search on' if task in ('translate', 'summarize') else 'On'} {report.scored_on}:", *table])
         rules, languages = model.config.generation, list(map(str, report.languages))
-        command = ["wordferry", task, str(out), "WORD" if task == "vectors" else "FILE"]
+        command = ["wordferry", task, str(report.folder), "WORD" if task == "vectors" else "FILE"]
         command += ["-o", "speech.wav"] * (task == "speak")
         command += ["--source", languages[0]] * any(tag.source or tag.target for tag in rules.sources.values())
         command += ["--target", languages[1]] * (len(rules.targets) > 1)
