@@ -81,7 +81,8 @@ def test_everything_but_training_runs_without_torch(model_folder, twenty_pairs, 
         script = "import sys; sys.modules['torch'] = None; from wordferry.cli import main; main()"
         return subprocess.run([sys.executable, "-c", script, *arguments], input="Hund", capture_output=True, text=True)
 
-    for arguments in ["translate", model_folder], ["evaluate", model_folder, twenty_pairs], ["info", model_folder]:
+    evaluate = ["evaluate", model_folder, twenty_pairs, "--columns=de,en"]
+    for arguments in ["translate", model_folder], evaluate, ["info", model_folder]:
         assert (done := without_torch(*arguments)).returncode == 0 and done.stdout, done.stderr
     assert "pip install torch" in without_torch("train", twenty_pairs, "--out", tmp_path / "model").stderr
 

@@ -10,7 +10,7 @@ from wordferry.core.recurrent import RecurrentArchitecture
 from wordferry.core.speech import VoiceArchitecture, WhisperArchitecture
 from wordferry.core.tables import DocumentShape, LinearShape, TopicShape, VectorShape
 
-_Neural = Architecture | EncoderArchitecture | RecurrentArchitecture | BlockArchitecture
+_Neural = Architecture | RecurrentArchitecture | EncoderArchitecture | BlockArchitecture
 _Speech = WhisperArchitecture | VoiceArchitecture
 _Kind = _Neural | _Speech | LinearShape | VectorShape | DocumentShape | TopicShape
 NETWORKS: dict[str, type[_Kind]] = {kind.model_fields["network"].default: kind for kind in get_args(_Kind)}

@@ -112,6 +112,13 @@ def read_corpora(
     return corpora
 
 
+def table_pairs(table: Table, source: str | None, target: str | None) -> tuple[tuple[Column, Column], Iterator[Pair]]:
+    """The two columns that go from `source` to `target`, and their rows."""
+    part = _table_part(table, ColumnSpec(), source, target)
+    a, b = _orient(part, source, target, is_fixed=False) if part.is_labelled else _by_evidence(part, source, target)[1]
+    return (a.column, b.column), _pairs(a, b, is_sparse=bool(table.languages))
+
+
 def _pairs(source: _Side, target: _Side, *, is_sparse: bool) -> Iterator[Pair]:
     pairs = zip(source.texts, target.texts, strict=True)
     if not is_sparse:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wordferry.core.errors import InputError
-from wordferry.corpus.columns import Column, ColumnSpec
+from wordferry.corpus.columns import Column
 from wordferry.corpus.grid import Grid
 from wordferry.corpus.headers import header_languages
 from wordferry.corpus.memories import END_OF_CONTEXT, MEMORIES
 from wordferry.corpus.pairs import Pair
-from wordferry.corpus.reading import _by_evidence, _orient, _pairs, _table_part
+from wordferry.corpus.reading import table_pairs
 from wordferry.corpus.table import Table, read_file, to_table
 from wordferry.text.compression import unpacked_name
 from wordferry.text.segments import ATOM
@@ -55,11 +55,7 @@ def _read(
         raise InputError(f"{path}: {cause}. Put a tab between source and target; or, for CSV, end the name in .csv.")
     try:
         table = to_table(content, path, labels=[label for label in (source, target) if label])
-        part = _table_part(table, ColumnSpec(), source, target)
-        a, b = (
-            _orient(part, source, target, is_fixed=False) if part.is_labelled else _by_evidence(part, source, target)[1]
-        )
+        return table, *table_pairs(table, source, target)
     except InputError as error:  # --columns is for the document
         message = str(error).replace(" or in --columns", "").replace("with --columns", "in a header")
         raise InputError(_COLUMNS_REMEDY.sub(lambda _: header_remedy(source, target), message)) from None
-    return table, (a.column, b.column), _pairs(a, b, is_sparse=bool(table.languages))

@@ -100,7 +100,8 @@ class Translation(LoopTask):
         return score.accuracy
 
     def is_worse(self, new: Any, old: Any) -> bool:
-        return super().is_worse(new, old) or (new.bleu < old.bleu and old.bleu > _LEAST_BLEU)
+        before, after = (score.figures.get("bleu") or 0 for score in (old, new))  # a summariser has none
+        return super().is_worse(new, old) or (after < before and before > _LEAST_BLEU)
 
     def model(self, config: ModelConfig, codecs: Codecs, backend: Backend, files: Mapping[str, bytes]) -> Any:
         from wordferry.tasks.translate.passes import Passes
