@@ -4,7 +4,7 @@ import os
 import random
 import subprocess
 import sys
-import time
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,16 @@ CORPORA = (
     "tatoeba-hin",
 )
 
+# A process's peak memory starts at its parent's, so a small parent stands between.
+_WATCH = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[2], sys.argv[2:]), 0)
+with open(sys.argv[1], "w") as file:
+    print(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6, file=file)
+sys.exit(status != 0)
+"""
+
 
 class Finished(NamedTuple):
     out: str
@@ -33,15 +43,13 @@ def timed(
     command: Sequence[object], environment: Mapping[str, str] | None = None, folder: Path | None = None, text: str = ""
 ) -> Finished:
     """Run a command with `text` as its input. Its standard error passes through."""
-    start, pipes = time.perf_counter(), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    process = subprocess.Popen(list(map(str, command)), env=os.environ | dict(environment or {}), cwd=folder, **pipes)
-    process.stdin.write(text.encode())
-    process.stdin.close()
-    out = process.stdout.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    return Finished(out, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    with tempfile.NamedTemporaryFile("r") as figures:
+        watched = [sys.executable, "-S", "-c", _WATCH, figures.name, *map(str, command)]
+        where = {"env": os.environ | dict(environment or {}), "cwd": folder}
+        done = subprocess.run(watched, input=text.encode(), stdout=subprocess.PIPE, check=False, **where)
+        if done.returncode:
+            sys.exit(f"Failed: {command}")
+        return Finished(done.stdout.decode(), *map(float, figures.read().split()))
 
 
 def write_corpus(name: str, folder: Path) -> None:

@@ -177,3 +177,18 @@ def test_export_says_that_a_model_is_published(checkpoint, tmp_path):
     pytest.importorskip("ctranslate2")
     with pytest.raises(ModelError, match="is a published model"):
         wordferry.export(checkpoint("t5"), tmp_path / "out")
+
+
+@pytest.mark.filterwarnings("ignore:.*length limit")
+def test_packed_weights_are_read_again_unless_they_are_cut(changed, monkeypatch):
+    def translated():
+        return wordferry.load(folder).translate("A dog runs.", beam=1, protect=False)
+
+    folder = changed("marian")
+    first = translated()
+    (path,) = converted(folder).glob("*.packed")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-1])
+    assert translated() == first and path.read_bytes() == whole
+    monkeypatch.delattr("wordferry.engine.packing.to_int8")
+    assert translated() == first

@@ -102,6 +102,7 @@ def read_for(
 
 
 def open_folder(model: File) -> ModelFolder:
+    from wordferry.bundle.config import WEIGHTS
     from wordferry.bundle.reading import ModelFolder
 
     try:
@@ -112,4 +113,5 @@ def open_folder(model: File) -> ModelFolder:
 
     if (folder := converted(model)) is None:
         raise not_ours
-    return ModelFolder(folder)
+    (opened := ModelFolder(folder)).weights.cached = folder / WEIGHTS
+    return opened

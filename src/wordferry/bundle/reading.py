@@ -56,6 +56,8 @@ def reading(path: Path, *damage: type[Exception]) -> Iterator[None]:
 class StoredWeights:
     """The arrays of model.safetensors. Each is read when it is asked for, so few are in memory at once."""
 
+    cached: Path | None = None
+
     def __init__(self, path: Path, shapes: Mapping[str, tuple[int, ...]]) -> None:
         self._path = path
         with self._open() as file:

@@ -7,6 +7,7 @@ import numpy as np
 from wordferry.core.architecture import Architecture
 from wordferry.core.weights import Weights
 from wordferry.engine.forward import NEITHER, ROTARY, TABLE, Stack
+from wordferry.engine.keeping import fill_once
 from wordferry.engine.spreading import is_spread, spread_weights
 from wordferry.simd.arrays import LANES, Array, aligned, round_up
 from wordferry.simd.product import BIASES, Matrices, pack, reserve, to_int8
@@ -44,23 +45,27 @@ def pack_model(shape: Architecture, weights: Weights) -> PackedModel:
     sizes += [(rows, shape.width) for rows in (memory_rows * len(memory_names), *map(len, groups))]
     matrices, memory_matrix, output_matrix = reserve(sizes), len(names), len(names) + 1
 
-    _pack_layers(shape, weights, matrices, names)
-    for number, name in enumerate(memory_names):
-        pack(matrices, memory_matrix, *_layer_matrix(shape, weights, name), number * memory_rows)
+    (embedding, scales), shift = _new_table(shape), _output_shift(shape, weights)
 
-    embedding = aligned((shape.vocabulary, round_up(shape.width, COLUMNS)), np.int8)
-    scales, bias = np.empty(shape.vocabulary, np.float32), weights["output_bias"]
-    matrices.terms[BIASES, matrices.places[output_matrix, 1] :] = -np.inf  # padding can never be chosen
-    shift = _output_shift(shape, weights)
-    for first in range(0, shape.vocabulary, _CHUNK):
-        part = slice(first, min(first + _CHUNK, shape.vocabulary))
-        embedding[part, : shape.width], scales[part] = quantised = to_int8(rows := weights.rows("embedding", part))
-        if shape.norm_gains or not shape.tied_output or is_spread(shape):
-            quantised = _rounded(shape, (rows if shape.tied_output else weights.rows("output", part)) * shift)
-        values, factors = quantised
-        for number, members in enumerate((is_output, ~is_output), output_matrix):
-            here, before = members[part], np.count_nonzero(members[:first])
-            pack(matrices, number, (values[here], factors[here] * shape.output_scale), bias[part][here], int(before))
+    def fill() -> None:
+        _pack_layers(shape, weights, matrices, names)
+        for number, name in enumerate(memory_names):
+            pack(matrices, memory_matrix, *_layer_matrix(shape, weights, name), number * memory_rows)
+        bias = weights["output_bias"]
+        matrices.terms[BIASES, matrices.places[output_matrix, 1] :] = -np.inf  # padding can never be chosen
+        for first in range(0, shape.vocabulary, _CHUNK):
+            part = slice(first, min(first + _CHUNK, shape.vocabulary))
+            embedding[part, : shape.width], scales[part] = quantised = to_int8(rows := weights.rows("embedding", part))
+            if shape.norm_gains or not shape.tied_output or is_spread(shape):
+                quantised = _rounded(shape, (rows if shape.tied_output else weights.rows("output", part)) * shift)
+            values, factors = quantised
+            for number, members in enumerate((is_output, ~is_output), output_matrix):
+                here, before = members[part], np.count_nonzero(members[:first])
+                pack(
+                    matrices, number, (values[here], factors[here] * shape.output_scale), bias[part][here], int(before)
+                )
+
+    fill_once([*matrices[1:], embedding, scales], fill, shape, weights.cached)
     tokens = np.concatenate([np.pad(group, (0, -len(group) % COLUMNS), constant_values=-1) for group in groups])
     matrices.places[-1] = *matrices.places[output_matrix, :3], len(tokens)
 
@@ -77,15 +82,23 @@ def pack_encoder(shape: Architecture, weights: Weights) -> tuple[Matrices, Stack
     """For a model without a decoder."""
     shapes = _matrix_shapes(shape)
     matrices = reserve([_padded_shape(shape, name, size) for name, size in shapes.items()])
-    _pack_layers(shape, weights, matrices, list(shapes))
-    embedding = aligned((shape.vocabulary, round_up(shape.width, COLUMNS)), np.int8)
-    scales = np.empty(shape.vocabulary, np.float32)
-    for first in range(0, shape.vocabulary, _CHUNK):
-        part = slice(first, min(first + _CHUNK, shape.vocabulary))
-        rows = weights.rows("embedding", part)
-        scales[part] = np.maximum(rows.max(axis=1, initial=1e-20), -rows.min(axis=1)) / np.float32(127)
-        embedding[part, : shape.width] = np.rint(rows / scales[part, None])
+    embedding, scales = _new_table(shape)
+
+    def fill() -> None:
+        _pack_layers(shape, weights, matrices, list(shapes))
+        for first in range(0, shape.vocabulary, _CHUNK):
+            part = slice(first, min(first + _CHUNK, shape.vocabulary))
+            rows = weights.rows("embedding", part)
+            scales[part] = np.maximum(rows.max(axis=1, initial=1e-20), -rows.min(axis=1)) / np.float32(127)
+            embedding[part, : shape.width] = np.rint(rows / scales[part, None])
+
+    fill_once([*matrices[1:], embedding, scales], fill, shape, weights.cached)
     return matrices, _stack(shape, weights, "encoder", embedding, scales * np.float32(shape.embedding_scale), 0)
+
+
+def _new_table(shape: Architecture) -> tuple[Array, Array]:
+    """For the embeddings, and their scales."""
+    return aligned((shape.vocabulary, round_up(shape.width, COLUMNS)), np.int8), np.empty(shape.vocabulary, np.float32)
 
 
 def _matrix_shapes(shape: Architecture) -> dict[str, tuple[int, ...]]:

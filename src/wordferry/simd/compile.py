@@ -36,6 +36,11 @@ def cpu_features() -> str:
     return get_host_cpu_features() + (",+dotprod" if __cpu_features__.get("ASIMDDP") else "")  # LLVM never reports it
 
 
+def code_identity(folder: Path) -> tuple[object, ...]:
+    """It changes with the CPU, and with the code in `folder` or here."""
+    return VERSION, cpu_features(), _digest(folder), _digest(Path(__file__).parent)
+
+
 class _KernelCache(FunctionCache):
     """Numba's disk cache, with a file of its own for each version of a kernel.
 
@@ -44,8 +49,9 @@ class _KernelCache(FunctionCache):
     """
 
     def _select(self, signature: Any, codegen: Any) -> None:
-        folders = Path(self._py_func.__code__.co_filename).parent, Path(__file__).parent
-        identity = repr((VERSION, signature, codegen.magic_tuple(), cpu_features(), *map(_digest, folders)))
+        identity = repr(
+            (signature, codegen.magic_tuple(), code_identity(Path(self._py_func.__code__.co_filename).parent))
+        )
         name = f"{self._impl.filename_base}.{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
         self._cache_file = IndexDataCacheFile(self._cache_path, name, source_stamp=None)
 

@@ -30,6 +30,8 @@ def open_piper(name: str | Path, threads: int | None) -> Voice:
         raise ModelError(f"{name}: has phonemes of the type {kind}, which is not supported. Use another voice.")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or usable_cores()
+    # Optimising the graph takes half a second, which only minutes of speech would win back.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.force_spinning_stop", "1")  # the other models need the cores
     with reading(network):
         voice = PiperVoice(onnxruntime.InferenceSession(str(network), options, ["CPUExecutionProvider"]), config)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from itertools import chain
 
 import numpy as np
@@ -100,6 +101,8 @@ def _extensions(
 
 class _Grown:
     """A model's weights, with a row for each new token. None of those is an output until training makes it one."""
+
+    cached: Path | None = None
 
     def __init__(self, base: ModelFolder, rows: Array, parts: Mapping[int, list[int]]) -> None:
         self._weights, self._rows, self._parts = base.weights, rows, parts

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,6 +120,8 @@ class ReaderTask(LoopTask):
 
 class _Changed:
     """A model's weights, with some of them replaced."""
+
+    cached: Path | None = None
 
     def __init__(self, weights: Weights, changes: Mapping[str, Array]) -> None:
         self._weights, self._changes = weights, changes
