@@ -201,3 +201,8 @@ def test_the_sound_of_a_video_keeps_its_time(read, tmp_path, monkeypatch):
 @needs_ffmpeg
 def test_a_file_is_known_by_its_content(read, tmp_path):
     assert_near(read(ffmpeg(tmp_path, "-i in.wav -c:a alac", "a.m4a"), "-a: b.mp3"), sweep())
+
+
+def test_too_many_joined_files_are_refused(read):
+    with pytest.raises(InputError, match="over 10,000 files"):
+        read(encoded("wav", np.zeros(2, np.float32)) * 10_001)

@@ -43,7 +43,7 @@ def test_each_line_gets_its_label_and_probability(folder):
     (first, chance), _, _, (last, _) = (line.split("\t") for line in out.splitlines())
     assert (status, first, last) == (0, "fruit", "birds") and 0.5 < float(chance) <= 1 and out.count("\n\n\n") == 1
     found = json.loads(run("classify", folder, "--top", 9, "--explain", "--json", input="we see the drill").out)
-    assert sum(found["labels"].values()) == pytest.approx(1) and next(iter(found["words"])) == "drill"
+    assert sum(found["labels"].values()) == pytest.approx(1) and next(iter(found["reasons"])) == "drill"
     assert wordferry.classify(folder, ["", "plum"]) == [None, wordferry.classify(folder, "plum")]
 
 

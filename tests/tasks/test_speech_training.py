@@ -57,6 +57,8 @@ def test_a_voice_is_trained_and_speaks(folder):
     out, _ = trained(folder / "text.tsv", "speak", 3)
     values, rate = wordferry.speak(out, "ab")
     assert rate == 8000 and 0.5 < np.abs(values).max() <= 1
+    with pytest.raises(wordferry.InputError, match="knows no letter"):
+        wordferry.speak(out, "你好")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Read a recording in blocks of mono samples: by libsndfile, or by ffmpeg for other formats and for video."""
 
-import io
 import os
 import re
 import shutil
@@ -8,18 +7,17 @@ import struct
 import subprocess
 import sys
 import tempfile
-import warnings
-import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
 from itertools import groupby
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordferry.core.errors import InputError, WordferryWarning
+from wordferry.audio.containers import damaged, whole_files
+from wordferry.core.errors import InputError
 from wordferry.core.extras import needs
 from wordferry.core.files import writing
 from wordferry.core.spool import TEMPORARY
@@ -34,14 +32,7 @@ _BLOCK, _LEAST_RATE, _MOST_CHANNELS = 65_536, 1000, 64
 _CUT = re.compile(r"^\s*(?:data|SSND|Riff size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
 _UNKNOWN_SIZE = 0x7F00_0000  # a header that was written to a pipe states about so many bytes or more
 _UNKNOWN_FRAMES = 2**62
-_LITTER = 4096  # bytes after the sound that may be anything
 _OPPOSED = -0.5  # the correlation of two channels
-_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
-_MP3_SYNC, _MP3_TAGS = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"), (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
-_MP3_KILOBITS = (  # of MPEG-2, and of MPEG-1
-    (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
-    (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 0),
-)
 
 
 class Samples(NamedTuple):
@@ -52,14 +43,6 @@ class Samples(NamedTuple):
 
 
 Recording = str | Path | Samples | None  # None is standard input
-
-
-class _Part(NamedTuple):
-    """Bytes of a file that libsndfile reads to their end, once `head` is put before them."""
-
-    start: int
-    end: int
-    head: bytes = b""
 
 
 def is_sound_name(name: str | Path) -> bool:
@@ -125,7 +108,7 @@ def _blocks(path: Path, name: str) -> Iterator[tuple[Array, int]]:
 
     is_empty = True
     with _opened(path) as stream:
-        for whole in _files(stream, name):
+        for whole in whole_files(stream, name):
             os.lseek(whole.fileno(), 0, os.SEEK_SET)
             try:
                 blocks = _by_library(soundfile.SoundFile(whole.fileno(), closefd=False), name)
@@ -141,7 +124,7 @@ def _blocks(path: Path, name: str) -> Iterator[tuple[Array, int]]:
 def _by_library(file: Any, name: str) -> Iterator[tuple[Array, int]]:
     with file:
         if (cut := _CUT.search(file.extra_info)) and int(cut[2]) < int(cut[1]) < _UNKNOWN_SIZE:
-            raise _damaged(name, "it is cut short")
+            raise damaged(name, "it is cut short")
         file.seekable = lambda: False  # or it seeks after each block, which garbles MP3 and fails without a length
         left = file.frames
         try:
@@ -149,10 +132,10 @@ def _by_library(file: Any, name: str) -> Iterator[tuple[Array, int]]:
                 left -= len(block)
                 yield block, file.samplerate
         except RuntimeError as error:
-            raise _damaged(name, str(error).removeprefix("Error : ")) from None
+            raise damaged(name, str(error).removeprefix("Error : ")) from None
         # The length of MPEG's other layers is an estimate.
         if file.samplerate / 4 < left < _UNKNOWN_FRAMES and file.subtype not in ("MPEG_LAYER_I", "MPEG_LAYER_II"):
-            raise _damaged(name, "it is cut short")
+            raise damaged(name, "it is cut short")
 
 
 def _by_ffmpeg(path: Path, name: str) -> Iterator[tuple[Array, int]]:
@@ -172,160 +155,21 @@ def _by_ffmpeg(path: Path, name: str) -> Iterator[tuple[Array, int]]:
             while data := process.stdout.read(4 * channels * _BLOCK):
                 yield np.frombuffer(data, ">f4", len(data) // (4 * channels) * channels).reshape(-1, channels), rate
         has_failed = process.wait()
-        said = _read(log, 0, 100_000).decode(errors="replace")
+        log.seek(0)
+        said = log.read(100_000).decode(errors="replace")
     if "does not contain any stream" in said:
         raise InputError(f"{name}: has no sound track. Give a recording, or a video that has one.")
     if has_failed and not head:
         raise InputError(f"{name}: is not a recording or a video, or is damaged. Give a whole one.")
     if has_failed or _SKIPPED.search(said):
-        raise _damaged(name, "some of it is missing or cannot be decoded")
+        raise damaged(name, "some of it is missing or cannot be decoded")
 
 
 def _mono(block: Array, rate: int, name: str) -> tuple[Array, int]:
     if not np.isfinite(block).all() or not rate >= _LEAST_RATE:
-        raise _damaged(name, "its samples or their rate are impossible")
+        raise damaged(name, "its samples or their rate are impossible")
     if block.ndim == 2:  # a channel that is wired the wrong way round would cancel the first
         products = np.einsum("sa,sb->ab", block, block, dtype=float)
         is_opposed = products[0] < _OPPOSED * np.sqrt(products[0, 0] * products.diagonal())
         block = np.einsum("sc,c->s", block, np.where(is_opposed, -1, 1) / len(products))
     return np.ascontiguousarray(block, np.float32), rate
-
-
-def _damaged(name: str, cause: str) -> InputError:
-    return InputError(f"{name}: is damaged ({cause.rstrip('.')}). Copy or export it again.")
-
-
-def _read(stream: IO[bytes], start: int, size: int) -> bytes:
-    stream.seek(start)
-    return stream.read(size)
-
-
-def _files(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
-    """The file, or a copy of each part of it.
-
-    libsndfile skips damage in Ogg, and stops without a word at the first length that it finds or guesses: inside files
-    that were joined, an MP3 without a header, and a WAV file whose recorder was stopped.
-    """
-    size, start, parts = stream.seek(0, os.SEEK_END), _read(stream, 0, 12), []
-    if start.startswith(b"OggS"):
-        parts = list(_ogg_parts(stream, name))
-    elif start.startswith(b"RIFF") and start.endswith(b"WAVE"):
-        parts = list(_wav_parts(stream, size))
-    elif start.startswith(b"ID3") or _MP3_SYNC.match(start) or name.lower().endswith(".mp3"):
-        parts = list(_mp3_parts(stream, size, name))
-    if len(parts) <= 1 and not any(part.head for part in parts):
-        yield from [stream] * bool(size)
-        return
-    for part in parts:
-        with tempfile.NamedTemporaryFile() as copy:
-            with writing(TEMPORARY):
-                copy.write(part.head)
-                for at in range(part.start, part.end, _BLOCK):
-                    copy.write(_read(stream, at, min(_BLOCK, part.end - at)))
-                copy.flush()
-            yield copy
-
-
-def _wav_parts(stream: IO[bytes], size: int) -> Iterator[_Part]:
-    start, at, data = 0, 12, 0
-    while at + 8 <= size:
-        kind, length = struct.unpack("<4sI", _read(stream, at, 8))
-        if kind == b"RIFF":
-            yield _Part(start, start := at)
-            length, data = 4, 0
-        elif data and (not re.fullmatch(rb"[\w ]{4}", kind) or at + length > size):
-            if size - at > _LITTER and not kind.startswith(_MP3_TAGS):  # more sound than the header states
-                # libsndfile knows these two sizes as those of a file that was not closed.
-                yield _Part(data, size, b"RIFF\x08\0\0\0" + _read(stream, start + 8, data - start - 12) + bytes(4))
-                return
-            break
-        data = at + 8 if kind == b"data" else data
-        at += 8 + length
-        at += length % 2 and _read(stream, at, 1) == b"\0"  # not every writer pads
-    yield _Part(start, size)
-
-
-def _ogg_parts(stream: IO[bytes], name: str) -> Iterator[_Part]:
-    """Phones leave the last page unmarked, so a file may end after any whole one."""
-    start = at = flags = 0
-    numbers: dict[int, int] = {}  # of each stream's last page
-    while head := _read(stream, at, 27):
-        if not head.startswith(b"OggS") and flags & 4 and b"OggS" not in stream.read(_BLOCK):
-            break  # a tag follows the end
-        lengths = stream.read(head[-1])
-        if len(page := head + lengths + stream.read(sum(lengths))) < 27 + head[-1] + sum(lengths):
-            raise _damaged(name, "it is cut short")
-        before, (flags, serial, number, stated) = flags, struct.unpack("<5xB8xIIIx", head)
-        # Ogg's checksum is zlib's with the bits in the other order.
-        found = ~zlib.crc32((page[:22] + bytes(4) + page[26:]).translate(_MIRRORED), 0xFFFF_FFFF) & 0xFFFF_FFFF
-        is_next = (
-            flags & 2 or numbers.get(serial, 0) < 3 or numbers[serial] + 1 == number
-        )  # a broadcast starts anywhere
-        if f"{found:032b}"[::-1] != f"{stated:032b}" or not is_next:
-            raise _damaged(name, f"at byte {at:,}")
-        if at and flags & 2 and not before & 2:
-            yield _Part(start, start := at)
-        at, numbers[serial] = at + len(page), number
-    yield _Part(start, at)
-
-
-def _mp3_parts(stream: IO[bytes], size: int, name: str) -> Iterator[_Part]:
-    """Each run of frames, with a header that states their number."""
-    at = 0
-    while (start := _mp3_start(stream, at, size)) is not None:
-        if at and start > at and not _read(stream, at, 8).startswith(_MP3_TAGS):
-            raise _damaged(name, f"at byte {at:,}")
-        at, count, first = start, 0, _mp3_frame(stream, start)
-        assert first
-        while (frame := _mp3_frame(stream, at)) and frame.kind == first.kind and not (count and frame.stated):
-            at, count = at + frame.size, count + 1
-        if first.stated > count + 1 or (at > size and first.stated >= count - 1 > 0):
-            raise _damaged(name, "it is cut short" if _mp3_start(stream, at, size) is None else f"at byte {at:,}")
-        if first.stated >= count - 1 > 0:
-            yield _Part(start, at)
-        else:
-            sync, version, rate, mode = _read(stream, start, 4)
-            head = bytes([sync, version | 1, 0xE0 | rate & 0x0C, mode]) + bytes(first.tag - 4) + b"Xing"
-            head += struct.pack(">II", 1, count - bool(first.stated))
-            largest = _mp3_frame(io.BytesIO(head), 0)
-            assert largest
-            yield _Part(start + first.size * bool(first.stated), at, head.ljust(largest.size, b"\0"))
-    if at > size or (0 < at < size - _LITTER and not _read(stream, at, 8).startswith(_MP3_TAGS)):
-        # No error, since any recording of a broadcast ends so.
-        warnings.warn(f"{name}: breaks off at its end, so it may have been cut short.", WordferryWarning, stacklevel=2)
-
-
-class _Frame(NamedTuple):
-    size: int
-    kind: tuple[int, bool]  # its rate, and whether it is mono
-    tag: int  # where a header would be in it
-    stated: int  # the frames that follow, if it is a header
-
-
-def _mp3_frame(stream: IO[bytes], at: int) -> _Frame | None:
-    if len(data := _read(stream, at, 48)) < 4 or not _MP3_SYNC.match(data):
-        return None
-    version, is_mono = data[1] >> 3 & 3, data[3] >= 0xC0
-    is_first = version == 3  # MPEG-1
-    rate = (44_100, 48_000, 32_000, 0)[data[2] >> 2 & 3] // {3: 1, 2: 2, 0: 4}[version]
-    if not (rate and (kilobits := _MP3_KILOBITS[is_first][data[2] >> 4])):
-        return None
-    tag = ((21, 13), (36, 21))[is_first][is_mono]
-    has_count = re.match(rb"(Xing|Info)\0\0\0[\1\3\5\7\x09\x0b\x0d\x0f]", data[tag:])
-    stated = int.from_bytes(data[tag + 8 : tag + 12]) if has_count else 0
-    return _Frame(72_000 * (1 + is_first) * kilobits // rate + (data[2] >> 1 & 1), (rate, is_mono), tag, stated)
-
-
-def _mp3_start(stream: IO[bytes], at: int, size: int) -> int | None:
-    """The next place with a few frames in a row, which other bytes do not give by chance."""
-    while (tag := _read(stream, at, 10)).startswith(b"ID3"):  # which may hold a picture
-        at += 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(tag[6:])))
-    for offset in range(at, size, _BLOCK):
-        for found in _MP3_SYNC.finditer(_read(stream, offset, _BLOCK + 1)):
-            end, kinds = offset + found.start(), list[object]()
-            while len(kinds) < 5 and (frame := _mp3_frame(stream, end)):
-                end += frame.size
-                kinds.append(frame.kind)
-            if len(kinds) == 5 and len(set(kinds)) == 1:
-                return offset + found.start()
-    return None

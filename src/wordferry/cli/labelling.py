@@ -70,7 +70,7 @@ def _labels(found: Any, reasons: list[tuple[str, float]] | None, json: bool) -> 
     labels = found if isinstance(found, list) else [found] * bool(found)
     if json:
         first = labels[0]._asdict() if labels else {"label": None, "probability": None}
-        return as_json(first | {"labels": dict(labels)} | ({} if reasons is None else {"words": dict(reasons)}))
+        return as_json(first | {"labels": dict(labels)} | ({} if reasons is None else {"reasons": dict(reasons)}))
     words = [" ".join(word for word, _ in reasons)] if reasons else []
     return "\t".join([*(f"{label}\t{probability:.4f}" for label, probability in labels), *words])
 

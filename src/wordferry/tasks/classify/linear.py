@@ -36,7 +36,7 @@ def fit_linear(job: Job, settings: Settings, config: ModelConfig, share: float =
     """The search takes at most a `share` of the time.
 
     Examples that were held out choose the settings, and the model that is scored has not seen them. Then they join
-    the others for the weights that are saved.
+    the others for the weights that are saved, if there is time.
     """
     shape, labels, corpus, say = config.model, config.reading.labels, job.train[0], job.request.progress.say
     assert isinstance(shape, LinearShape) and isinstance(corpus, Labelled)
@@ -62,14 +62,17 @@ def fit_linear(job: Job, settings: Settings, config: ModelConfig, share: float =
             calibrated(logits, gold[size:], both.is_multi_label) if job.valid else (0, _USUAL_TEMPERATURE)
         )
         tried[:] = [min([*tried, (loss, temperature, trial, arrays)], key=lambda found: found[0])]
-        if not job.valid or time.monotonic() + 3 * (time.monotonic() - started) > deadline:
+        took = time.monotonic() - started
+        if not job.valid or time.monotonic() + 3 * took > deadline:
             break
     _, temperature, shape, arrays = tried[0]
     rules = config.reading.model_copy(update={"temperature": temperature})
     config, files = with_vocabulary(config.model_copy(update={"model": shape, "reading": rules}), terms)
     say(f"Model: {config.subject}; {config.model.summary}.")
     model = Classifier(config, [Member(Linear(config, terms, InMemory(arrays)), rules)])
-    return Fitted(model, config, arrays if job.request.valid or not job.valid else fit(shape, len(gold)), files)
+    if job.valid and not job.request.valid and time.monotonic() + took < job.deadline:
+        arrays = fit(shape, len(gold))
+    return Fitted(model, config, arrays, files)
 
 
 def _trials(shape: LinearShape, best: list[Any]) -> Iterator[LinearShape]:

@@ -11,9 +11,10 @@ from wordferry.core.errors import SettingsError
 from wordferry.core.readers import Headed
 from wordferry.simd.arrays import Array
 from wordferry.subword import Codec
-from wordferry.tasks.speak.voice import Voice
+from wordferry.tasks.speak.voice import NothingToSayError, Voice
 from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.inputs import only
+from wordferry.text.units import LETTER
 
 
 class TrainedVoice(Voice):
@@ -24,6 +25,9 @@ class TrainedVoice(Voice):
         super().__init__(self._say, self.hearing.rate, config.source.language, config.model.max_length // 4, config)
 
     def _say(self, text: str) -> Array:
+        plain = len(self.tokenizer.encode("a"))  # a letter that it never saw takes a token for each of its bytes
+        if (letters := LETTER.findall(text)) and all(len(self.tokenizer.encode(x)) > plain for x in letters):
+            raise NothingToSayError(f"The voice knows no letter of {text!r:.60}. Choose a voice of its language.")
         return sound_of(self.network.speak(self.framer.texts([text])[0])[0], self.hearing)
 
 

@@ -3,8 +3,8 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
