@@ -40,6 +40,8 @@ LANGUAGE_MODELS = {
 class Arrays(dict):
     """Weights in memory."""
 
+    cached = None
+
     def rows(self, name, part):
         return self[name][part]
 
