@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from wordferry.core.errors import InputError
@@ -38,6 +37,7 @@ def read_rows(
     """
     from wordferry.audio.reading import is_sound_name
     from wordferry.corpus.table import is_table_name
+    from wordferry.tasks.understanding.inputs import blocks
 
     if (file := named(file)) and file.is_dir():
         if columns:
@@ -45,8 +45,8 @@ def read_rows(
         from wordferry.corpus.texts import own_encoding
 
         read = (read_rows(path, own_encoding(path, encoding), True, None, pages=pages) for path in files_under(file))
-        texts = (text for blocks in read for (text,) in blocks)
-        return iter(lambda: list(islice(texts, _FILES_AT_ONCE)), [])
+        texts = (text for rows in read for (text,) in rows)
+        return blocks(texts, _FILES_AT_ONCE)
     if file and is_sound_name(file):
         raise InputError(f"{file}: is a recording. Make a text of it with `wordferry transcribe`.")
     if file and file.suffix.lower() in (".srt", ".vtt", ".docx", *(".html", ".htm") * pages):
@@ -56,7 +56,6 @@ def read_rows(
     if columns and file:
         from wordferry.core.reading import APART
         from wordferry.corpus.texts import read_texts
-        from wordferry.tasks.understanding.inputs import blocks
 
         return blocks(x.replace("\t", " ").replace(APART, "\t") for x, _ in read_texts([file], columns, encoding).pairs)
     if columns or (is_table and not whole):

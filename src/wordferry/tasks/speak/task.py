@@ -6,7 +6,7 @@ from typing import Any
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import SettingsError
-from wordferry.core.settings import Settings, settings_from
+from wordferry.core.settings import Settings
 from wordferry.corpus import Corpus, Pair
 from wordferry.corpus.sounds import read_spoken
 from wordferry.tasks.learning.job import Job, Request
@@ -19,6 +19,7 @@ from wordferry.tasks.speak.opening import TrainedVoice
 from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.planning import choose_settings
 from wordferry.tasks.understanding.preparing import with_network
+from wordferry.tasks.understanding.sounds import sound_settings
 from wordferry.tasks.understanding.task import Item, ReaderTask
 
 _EPOCHS = 300
@@ -34,7 +35,7 @@ class Speaking(ReaderTask):
     def settings(
         self, given: Mapping[str, Any], base: ModelFolder | None, corpora: Sequence[Corpus], effort: Effort
     ) -> Settings:
-        sound = settings_from({key: x for key, x in given.items() if key.startswith("sound.")}).sound
+        sound = sound_settings(given)
         if sound.features != "log-mel":
             raise SettingsError("A voice writes log-mel features. Leave sound.features out.")
         given = with_network(given, ["voice"], corpora) | {"model.step_size": sound.size}

@@ -16,6 +16,7 @@ from wordferry.bundle.config import ModelConfig
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.hearing import SPEECH_RATE
 from wordferry.decoding.ctc import CharacterModel, best_text
+from wordferry.decoding.softmax import softmax
 from wordferry.simd.arrays import Array
 from wordferry.tasks.transcribe.transcript import Segment
 from wordferry.tasks.understanding.sounds import LONGEST, heard
@@ -54,8 +55,7 @@ class CtcListener:
         """(steps, letters), for samples at SPEECH_RATE."""
         samples = read_sound(Samples(samples, SPEECH_RATE), self._hearing.rate, LONGEST)
         (logits,) = read_all(self._backend, [heard(samples, self._hearing)], by_token=True)
-        powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return powers / powers.sum(axis=1, keepdims=True)
+        return softmax(logits)
 
 
 def _pieces(recording: Recording) -> Iterator[tuple[float, Array]]:

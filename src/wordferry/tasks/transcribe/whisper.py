@@ -18,6 +18,7 @@ from wordferry.core.errors import SettingsError, WordferryWarning
 from wordferry.core.hearing import FRAMES_A_SECOND, SPEECH_RATE
 from wordferry.core.progress import clock
 from wordferry.decoding.search import Hypothesis, Options, Task, search
+from wordferry.decoding.softmax import softmax
 from wordferry.decoding.timestamps import Timed
 from wordferry.simd.arrays import Array
 from wordferry.subword import Codec
@@ -109,11 +110,11 @@ class WhisperListener:
         state: Any
         with self._backend.decoding([features], [rules.start_token], is_alone=True) as state:
             logits, tokens = state.scores()
-            no_speech = float(_softmax(logits[0])[tokens.searchsorted(self._hearing.no_speech)])
+            no_speech = float(softmax(logits[0])[tokens.searchsorted(self._hearing.no_speech)])
             chances = {"en": 1.0}
             if rules.sources:
                 places = tokens.searchsorted([tag.target[0] for tag in rules.sources.values()])
-                chances = dict(zip(rules.sources, _softmax(logits[0, places]).tolist(), strict=True))
+                chances = dict(zip(rules.sources, softmax(logits[0, places]).tolist(), strict=True))
             likeliest = max(chances, key=chances.__getitem__)
             language, is_sure = language or likeliest, bool(language) or chances[likeliest] > _SURE_LANGUAGE
             prefix = (*rules.sources[language].target, *rules.always.target) if language in rules.sources else ()
@@ -146,8 +147,3 @@ class WhisperListener:
     def _text(self, tokens: list[int]) -> str:
         text = self._tokenizer.decode([token for token in tokens if token < self._rules.end_token])
         return " ".join(text.replace("\ufffd", "").split())
-
-
-def _softmax(logits: Array) -> Array:
-    powers = np.exp(logits - logits.max())
-    return powers / powers.sum()

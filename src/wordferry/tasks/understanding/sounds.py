@@ -8,7 +8,7 @@ import numpy as np
 
 from wordferry.audio.features import steps_of
 from wordferry.audio.reading import read_sound, sound_facts
-from wordferry.core.hearing import FRAMES_A_SECOND, SPEECH_RATE, Hearing
+from wordferry.core.hearing import FRAMES_A_SECOND, SPEECH_RATE, Hearing, SoundSettings
 from wordferry.core.readers import Encoded
 from wordferry.core.settings import Settings, settings_from
 from wordferry.core.spool import sample
@@ -29,9 +29,13 @@ def usual_sound(corpus: Corpus) -> tuple[int, float]:
     return median_low(rates), fmean(seconds)
 
 
+def sound_settings(given: Mapping[str, Any]) -> SoundSettings:
+    return settings_from({key: x for key, x in given.items() if key.startswith("sound.")}).sound
+
+
 def for_sound(given: Mapping[str, Any], blocks: str) -> dict[str, Any]:
     """`given`, over the settings of a new network of blocks that hears."""
-    sound = settings_from({key: x for key, x in given.items() if key.startswith("sound.")}).sound
+    sound = sound_settings(given)
     usual = {"model.blocks": blocks, "model.max_length": LONGEST * FRAMES_A_SECOND // sound.stack}
     usual |= {"training.masking": 0.15, "training.token_dropout": 0.0, "training.dropout": 0.1}
     return usual | dict(given) | {"model.step_size": sound.size, "text.units": "word"}
