@@ -4,10 +4,15 @@ import struct
 import subprocess
 import sys
 import tracemalloc
+import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
 import soundfile
+from damage import damaged, result_or_refusal
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wordferry.audio.reading import Samples, read_sound, sound_facts, stream_sound
 from wordferry.audio.writing import write_wav
@@ -95,7 +100,7 @@ def test_a_lost_page_of_ogg_is_an_error(read):
         read(b"OggS".join(pages[:-2] + pages[-1:]))
 
 
-@pytest.mark.parametrize("kind", ["wav", "ogg", "opus", "mp3"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_files_that_were_joined_are_read_to_the_end(read, kind):
     assert_near(read(encoded(kind) + encoded(kind, rate=24_000))[-SECONDS * RATE :], sweep())
     assert len(read(encoded(kind) * 2)) == 2 * SECONDS * RATE
@@ -201,6 +206,37 @@ def test_the_sound_of_a_video_keeps_its_time(read, tmp_path, monkeypatch):
 @needs_ffmpeg
 def test_a_file_is_known_by_its_content(read, tmp_path):
     assert_near(read(ffmpeg(tmp_path, "-i in.wav -c:a alac", "a.m4a"), "-a: b.mp3"), sweep())
+
+
+def test_joined_flac_files_may_each_begin_with_a_tag(read):
+    assert len(read((b"ID3\3\0\0\0\0\0\x20" + bytes(32) + encoded("flac")) * 2)) == 2 * SECONDS * RATE
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("name", ["a.m4a", "a.mkv"])
+def test_joined_files_that_need_ffmpeg_are_read_to_the_end(read, tmp_path, name):
+    assert_near(read(ffmpeg(tmp_path, "-i in.wav -c:a alac", name) * 2), np.tile(sweep(), 2))
+
+
+@settings(max_examples=30)
+@given(st.sampled_from(["wav", "flac", "rf64", "aiff"]), st.lists(st.integers(1, 40_000), min_size=1, max_size=3))
+def test_joined_files_give_the_samples_that_soundfile_reads_from_each(tmp_path_factory, kind, sizes):
+    files = [encoded(kind, sweep()[:size]) for size in sizes]
+    (path := tmp_path_factory.getbasetemp() / "joined").write_bytes(b"".join(files))
+    expected = np.concatenate([soundfile.read(io.BytesIO(file), dtype="float32")[0] for file in files])
+    assert np.array_equal(read_sound(path, RATE, 100), expected)
+
+
+SHORT = {kind: encoded(kind, sweep(seconds=0.02 if kind in ("wav", "rf64", "aiff") else 0.4)) for kind in KINDS}
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(list(KINDS)), st.integers(1, 2), st.data())
+def test_a_damaged_recording_gives_sound_or_an_error(tmp_path_factory, kind, copies, data):
+    (path := tmp_path_factory.getbasetemp() / f"damaged.{kind}").write_bytes(data.draw(damaged(SHORT[kind] * copies)))
+    without_ffmpeg = mock.patch("shutil.which", return_value=None)  # which is slow to start
+    with result_or_refusal(), without_ffmpeg, warnings.catch_warnings(action="ignore", category=WordferryWarning):
+        assert np.isfinite(read_sound(path, RATE, 100)).all()
 
 
 def test_too_many_joined_files_are_refused(read):

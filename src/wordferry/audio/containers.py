@@ -1,4 +1,4 @@
-"""Find the cuts, the joins and the damage in WAV, Ogg and MP3 files that libsndfile would pass over."""
+"""Find the cuts, the joins and the damage in sound files that libsndfile and ffmpeg would pass over."""
 
 import io
 import os
@@ -23,6 +23,22 @@ _MP3_KILOBITS = (  # of MPEG-2, and of MPEG-1
     (0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 0),
     (0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 0),
 )
+# How the other containers begin that state their own end. Each is too long to occur in sound by chance.
+_BEGINNINGS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        rb"fLaC[\0\x80]\0\0\x22",
+        rb"\0\0\0.ftyp[ -~]{4}",  # M4A, MP4 and MOV
+        rb"\x1aE\xdf\xa3.{1,40}?(?:matroska|webm)",
+        rb"FORM....AIF[FC]",
+        rb"RF64\xff{4}WAVE",
+        rb"caff\0\x01\0\0desc",
+        rb"\.snd\0\0.{6}\0\0\0",
+        rb"FLV\x01.\0\0\0\x09\0\0\0\0",
+        rb"0&\xb2u\x8ef\xcf\x11\xa6\xd9\0\xaa\0b\xcel",  # WMA
+    )
+]
+_LONGEST_BEGINNING = 64
 
 
 class _Part(NamedTuple):
@@ -50,10 +66,13 @@ def whole_files(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
     """
     size, start = stream.seek(0, os.SEEK_END), _read(stream, 0, 12)
     found: Iterator[_Part] = iter(())
+    untagged = _read(stream, first := _after_id3(stream, 0), _LONGEST_BEGINNING)
     if start.startswith(b"OggS"):
         found = _ogg_parts(stream, name)
     elif start.startswith(b"RIFF") and start.endswith(b"WAVE"):
         found = _wav_parts(stream, size)
+    elif beginning := next((pattern for pattern in _BEGINNINGS if pattern.match(untagged)), None):
+        found = _joined_parts(stream, first, size, beginning)
     elif start.startswith(b"ID3") or _MP3_SYNC.match(start) or name.lower().endswith(".mp3"):
         found = _mp3_parts(stream, size, name)
     if len(parts := list(islice(found, _MOST_PARTS + 1))) > _MOST_PARTS:
@@ -69,6 +88,14 @@ def whole_files(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
                     copy.write(_read(stream, at, min(_BLOCK, part.end - at)))
                 copy.flush()
             yield copy
+
+
+def _joined_parts(stream: IO[bytes], start: int, size: int, beginning: re.Pattern[bytes]) -> Iterator[_Part]:
+    for offset in range(start + 1, size, _BLOCK):
+        for found in beginning.finditer(_read(stream, offset, _BLOCK + _LONGEST_BEGINNING)):
+            if found.start() < _BLOCK:
+                yield _Part(start, start := offset + found.start())
+    yield _Part(start, size)
 
 
 def _wav_parts(stream: IO[bytes], size: int) -> Iterator[_Part]:
@@ -160,11 +187,15 @@ def _mp3_frame(stream: IO[bytes], at: int) -> _Frame | None:
     return _Frame(72_000 * (1 + is_first) * kilobits // rate + (data[2] >> 1 & 1), (rate, is_mono), tag, stated)
 
 
-def _mp3_start(stream: IO[bytes], at: int, size: int) -> int | None:
-    """The next place with a few frames in a row, which other bytes do not give by chance."""
+def _after_id3(stream: IO[bytes], at: int) -> int:
     while (tag := _read(stream, at, 10)).startswith(b"ID3"):  # which may hold a picture
         at += 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(tag[6:])))
-    for offset in range(at, size, _BLOCK):
+    return at
+
+
+def _mp3_start(stream: IO[bytes], at: int, size: int) -> int | None:
+    """The next place with a few frames in a row, which other bytes do not give by chance."""
+    for offset in range(_after_id3(stream, at), size, _BLOCK):
         for found in _MP3_SYNC.finditer(_read(stream, offset, _BLOCK + 1)):
             end, kinds = offset + found.start(), list[object]()
             while len(kinds) < 5 and (frame := _mp3_frame(stream, end)):
