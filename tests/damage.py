@@ -1,5 +1,6 @@
 """Files as they arrive after an accident, for the property tests of every reader."""
 
+import json
 from contextlib import suppress
 
 from hypothesis import strategies as st
@@ -37,3 +38,20 @@ def damaged(draw, data):
 def result_or_refusal():
     """Around a reader that is given a damaged file: any exception but a `WordferryError` fails the test."""
     return suppress(WordferryError)
+
+
+@st.composite
+def edited(draw, data):
+    """`data`, which is JSON, with one value at any depth changed or left out, as a careless editor would."""
+    random = draw(st.randoms(use_true_random=True))
+    parent = root = json.loads(data)
+    while True:
+        key = random.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
+        if not (isinstance(value := parent[key], dict | list) and value and random.random() < 0.9):
+            break
+        parent = value
+    near = [value + 1, value - 1, value * 2] if isinstance(value, int | float) else []
+    parent[key] = random.choice([None, True, False, 0, 1, -1, 0.5, 10**6, 10**30, "", "x", [], {}, ..., *near])
+    if parent[key] is ...:
+        del parent[key]
+    return json.dumps(root).encode()

@@ -2,11 +2,15 @@
 
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from commands import refused, run
+from damage import damaged, edited, result_or_refusal
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 
 import wordferry
@@ -39,6 +43,8 @@ def halve(path):
         ("model.safetensors", spoil_weight, "decoder.0.ff_in"),
         ("model.safetensors", Path.unlink, "is missing"),
         ("tokenizer.json", halve, "is damaged"),
+        ("tokenizer.json", edit_config(lambda config: config["model"]["vocab"].update({"<0x41>": 10**6})), "numbered"),
+        ("tokenizer.json", edit_config(lambda config: config.update(normalizer=None)), "how to split"),
         ("tokenizer.json", Path.unlink, "is missing"),
         ("config.json", halve, "is damaged"),
         ("config.json", edit_config(lambda config: config.update(format_version=99)), "Upgrade wordferry"),
@@ -51,6 +57,35 @@ def test_damage_is_one_error_that_names_the_file(model_copy, name, damage, messa
     damage(model_copy / name)
     error = refused("translate", model_copy, input="Hund")
     assert name in error and message in error
+
+
+STORED = [Path(__file__).with_name("format-1"), *sorted(Path(__file__).with_name("readers-1").glob("*/"))]
+USES = {"topics": "mix", "vectors": "nearest"}
+
+
+@pytest.mark.filterwarnings("ignore::wordferry.core.errors.WordferryWarning")
+@settings(max_examples=100)
+@given(
+    st.sampled_from([x for x in STORED if x.is_dir()]),
+    st.sampled_from(["config.json", "tokenizer.json", "model.safetensors"]),
+    st.data(),
+)
+def test_a_cut_or_edited_model_runs_or_gives_an_error(tmp_path_factory, stored, name, data):
+    folder = shutil.copytree(stored, tmp_path_factory.mktemp("damaged") / "model")
+    whole = (stored / name).read_bytes()
+    is_edited = name.endswith(".json") and data.draw(st.integers(0, 3))
+    (folder / name).write_bytes(data.draw((edited if is_edited else damaged)(whole)))
+    with result_or_refusal():
+        model = wordferry.load(folder, threads=1)
+        getattr(model, USES.get(model.task, model.task))("plum" if model.task == "vectors" else "red cat, plum 7 é")
+
+
+@pytest.mark.parametrize(("name", "factor"), [("counts", 0), ("embedding", 1e30)])
+def test_values_that_would_crash_gensim_are_an_error(tmp_path, name, factor):
+    folder = shutil.copytree(Path(__file__).with_name("readers-1") / "doc2vec", tmp_path / "model")
+    weights = load_file(folder / "model.safetensors")
+    save_file(weights | {name: factor * weights[name]}, folder / "model.safetensors")
+    assert f"{name} holds impossible values" in refused("embed", folder, input="plum")
 
 
 def test_a_missing_model_is_one_error(tmp_path):

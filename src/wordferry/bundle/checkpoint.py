@@ -10,7 +10,8 @@ from safetensors import SafetensorError, safe_open
 
 from wordferry.bundle.codecs import codecs_of
 from wordferry.bundle.config import CHECKPOINT, ORIGIN, WEIGHTS, FileName, ModelConfig
-from wordferry.bundle.reading import StoredWeights, check_version, reading
+from wordferry.bundle.damage import reading
+from wordferry.bundle.reading import StoredWeights, check_version
 from wordferry.bundle.writing import save_arrays
 from wordferry.core.files import TEMPORARIES, new_folder, temporary_in, writing
 from wordferry.core.schema import Schema
@@ -75,10 +76,11 @@ class Checkpoint:
         with reading(path := self.path / ORIGIN, ValueError, RecursionError):
             check_version(values := json.loads(path.read_bytes()), path)
             origin = Origin.model_validate(values)
-        with reading(self.path, Exception):  # the tokenizers library raises nothing narrower
-            codecs_of(origin.config, files := {name: (self.path / name).read_bytes() for name in origin.files})
-            with (self.path / _SYNTHETIC).open("rb") as file:
-                synthetic = spooled((source, target) for source, target in map(json.loads, file))
+        with reading(self.path):
+            files = {name: (self.path / name).read_bytes() for name in origin.files}
+        codecs_of(origin.config, files, self.path.joinpath)
+        with reading(path := self.path / _SYNTHETIC, ValueError, TypeError), path.open("rb") as file:
+            synthetic = spooled((source, target) for source, target in map(json.loads, file))
         weights = StoredWeights(self.path / WEIGHTS, origin.config.model.weight_shapes()) if origin.is_tuning else None
         return Start(origin, files, weights, synthetic)
 

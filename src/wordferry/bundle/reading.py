@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
-from wordferry.bundle.codecs import TOKENIZERS, side_codec
+from wordferry.bundle.codecs import codecs_of
 from wordferry.bundle.config import (
     CASING,
     CHECKPOINT,
@@ -24,33 +23,15 @@ from wordferry.bundle.config import (
     ORIGIN,
     WEIGHTS,
     ModelConfig,
-    Side,
 )
+from wordferry.bundle.damage import damaged, reading
 from wordferry.bundle.lexicon import Lexicon
 from wordferry.core.errors import ModelError
-from wordferry.core.schema import first_problem
 from wordferry.simd.arrays import Array
-from wordferry.subword import Codec
 from wordferry.subword.terms import Terms
 
-T = TypeVar("T")
 _VERBS = {"vectors": "compare words", "topics": "find topics"}
-
-
-def _damaged(path: Path, cause: object) -> ModelError:
-    return ModelError(f"{path}: is damaged ({' '.join(str(cause).split())}). Restore it from a copy, or make it anew.")
-
-
-@contextmanager
-def reading(path: Path, *damage: type[Exception]) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise ModelError(f"{path}: is missing. Restore the whole folder from a copy, or make it anew.") from None
-    except OSError as error:
-        raise ModelError(f"{path}: cannot be read ({error.strerror or error}).") from None
-    except damage as error:
-        raise _damaged(path, error) from None
+_LARGEST = 1e15  # of a weight; the products of larger ones overflow, and gensim crashes on that
 
 
 class StoredWeights:
@@ -62,11 +43,11 @@ class StoredWeights:
         self._path = path
         with self._open() as file:
             if odd := set(file.keys()) ^ set(shapes):
-                raise _damaged(path, f"it disagrees with {CONFIG} about {min(odd)}")
+                raise damaged(path, f"it disagrees with {CONFIG} about {min(odd)}")
             for name, shape in shapes.items():
                 found = file.get_slice(name)
                 if (tuple(found.get_shape()), found.get_dtype()) != (shape, "BOOL" if name == "is_output" else "F32"):
-                    raise _damaged(path, f"{name} does not have the shape and type that {CONFIG} implies")
+                    raise damaged(path, f"{name} does not have the shape and type that {CONFIG} implies")
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
@@ -79,8 +60,11 @@ class StoredWeights:
     def rows(self, name: str, part: slice) -> Array:
         with self._open() as file:
             array = file.get_slice(name)[part]
-        if not (array.any() if name == "is_output" else np.isfinite(array).all()):
-            raise _damaged(self._path, f"{name} holds impossible values")
+        least = 1 if name == "counts" else -_LARGEST
+        if not (
+            array.any() if name == "is_output" else least <= array.min(initial=1) <= array.max(initial=1) < _LARGEST
+        ):
+            raise damaged(self._path, f"{name} holds impossible values")
         return array
 
 
@@ -90,11 +74,12 @@ class ModelFolder:
         self.config = _read_config(self.path, prefix + CONFIG)
         self.weights = StoredWeights(self.path / (prefix + WEIGHTS), self.config.model.weight_shapes())
         source, target = self.config.source, self.config.target
-        for_source = self._read_tokenizer(source)
-        for_target = for_source if source.tokenizer == target.tokenizer else self._read_tokenizer(target)
-        casing = self._read_json(CASING, dict[str, str]) if target.preparation.lowercase else {}
-        self.source_tokenizer = side_codec(source, for_source, {})
-        self.target_tokenizer = side_codec(target, for_target, casing)
+        names = source.tokenizer, target.tokenizer, *[CASING] * target.preparation.lowercase
+        files = {name: _read_bytes(self._path_of(name)) for name in dict.fromkeys(names)}
+        self.source_tokenizer, self.target_tokenizer = codecs_of(self.config, files, self._path_of)
+
+    def _path_of(self, name: str) -> Path:
+        return self.path / (name if name == CASING else self._prefix + name)
 
     def not_for(self, task: str) -> ModelError:
         name, own = self.config.run.get("origin") or self.path, self.config.task
@@ -110,7 +95,7 @@ class ModelFolder:
     @property
     def terms(self) -> Terms:
         if not isinstance(self.target_tokenizer, Terms):
-            raise _damaged(self.path / CONFIG, "a table needs a vocabulary of terms")
+            raise damaged(self.path / CONFIG, "a table needs a vocabulary of terms")
         return self.target_tokenizer
 
     def members(self) -> list["ModelFolder"]:
@@ -119,10 +104,11 @@ class ModelFolder:
 
     def token_counts(self) -> dict[str, list[int]]:
         """How often each token occurred in each source language, for a model that may have to tell them apart."""
-        counts = self._read_json(LANGUAGES, dict[str, list[int]])
+        with reading(self.path / LANGUAGES, ValueError):
+            counts = TypeAdapter(dict[str, list[int]]).validate_json((self.path / LANGUAGES).read_bytes())
         sizes = {label: len(row) for label, row in counts.items()}
         if sizes != dict.fromkeys(self.config.generation.sources, self.config.model.vocabulary):
-            raise _damaged(self.path / LANGUAGES, f"it disagrees with {CONFIG}")
+            raise damaged(self.path / LANGUAGES, f"it disagrees with {CONFIG}")
         return counts
 
     def lexicon(self) -> Lexicon | None:
@@ -130,7 +116,7 @@ class ModelFolder:
             return None
         with reading(path, SafetensorError, TypeError):
             if not (lexicon := Lexicon(**load_file(path))).is_whole:
-                raise _damaged(path, "its arrays do not fit together")
+                raise damaged(path, "its arrays do not fit together")
         return lexicon
 
     def files(self) -> dict[str, bytes]:
@@ -143,20 +129,10 @@ class ModelFolder:
         with reading(self.path / METRICS, ValueError):
             return list(map(TypeAdapter(dict[str, Any]).validate_json, (self.path / METRICS).read_bytes().splitlines()))
 
-    def _read_json(self, name: str, kind: type[T]) -> T:
-        with reading(self.path / name, ValueError):
-            return TypeAdapter(kind).validate_json((self.path / name).read_bytes())
 
-    def _read_tokenizer(self, side: Side) -> Codec:
-        path = self.path / (self._prefix + side.tokenizer)
-        with reading(path, Exception):  # the tokenizers library raises nothing narrower
-            tokenizer = TOKENIZERS[side.tokenizer_kind](path.read_text(encoding="utf-8-sig"))
-        # Where the source has ids of its own, they begin at the end of the target's.
-        room = self.config.model.vocabulary - side.shift if side is self.config.source else self.config.target_size
-        spare = room - len(tokenizer)  # published models often round their size up
-        if spare < 0 or (spare and side.tokenizer_kind != "published"):
-            raise _damaged(path, f"it has {len(tokenizer)} pieces, and the model {room}")
-        return tokenizer
+def _read_bytes(path: Path) -> bytes:
+    with reading(path):
+        return path.read_bytes()
 
 
 def _read_config(folder: Path, name: str) -> ModelConfig:
@@ -167,12 +143,8 @@ def _read_config(folder: Path, name: str) -> ModelConfig:
             raise ModelError(f"{folder}: {cause}. Name the folder that `wordferry train --out` wrote.")
         if not (folder / CONFIG).exists() and (folder / CHECKPOINT / ORIGIN).exists():
             raise ModelError(f"{folder}: its run has not finished. Give its `wordferry train` command --resume.")
-        values = json.loads(path.read_bytes())
-    check_version(values, path)
-    try:
+        check_version(values := json.loads(path.read_bytes()), path)
         return ModelConfig.model_validate(values)
-    except ValidationError as error:
-        raise _damaged(path, ": ".join(first_problem(error))) from None
 
 
 def check_version(values: object, path: Path) -> None:

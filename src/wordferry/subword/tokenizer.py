@@ -22,6 +22,16 @@ def tag_piece(language: str) -> str:
     return f"<2{language}>"
 
 
+def opened(json: str) -> Any:
+    """The library's tokenizer. It takes any ids, and the kernels would look for their rows outside the table."""
+    backend = tokenizers.Tokenizer.from_str(json)
+    if sorted(backend.get_vocab().values()) != list(range(backend.get_vocab_size())):
+        raise ValueError("its pieces are not numbered in order")
+    if backend.normalizer is None or backend.pre_tokenizer is None:
+        raise ValueError("it does not say how to split a text")
+    return backend
+
+
 class _WordIds(dict[str, tuple[int, ...]]):
     def __init__(self, backend: tokenizers.Tokenizer) -> None:
         self._backend: Any = backend
@@ -52,7 +62,7 @@ class _WordIds(dict[str, tuple[int, ...]]):
 class Tokenizer:
     def __init__(self, json: str) -> None:
         self.json = json
-        self._backend = tokenizers.Tokenizer.from_str(json)
+        self._backend = opened(json)
         self._word_ids = _WordIds(self._backend)
 
     def __len__(self) -> int:

@@ -6,13 +6,13 @@ As with subwords, a word that follows a space includes it, so decoding restores 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import tokenizers
 from tokenizers import decoders, models
 
 from wordferry.core.tokens import UNKNOWN
-from wordferry.subword.tokenizer import CONTROL_PIECES
+from wordferry.subword.tokenizer import CONTROL_PIECES, opened
 from wordferry.subword.vocabulary import LETTERS, count_runs
 
 # A number with its separators, a run of letters and digits, or one other character.
@@ -33,7 +33,7 @@ class Unknown(int):
 class WordTokenizer:
     def __init__(self, json: str) -> None:
         self.json = json
-        self._backend: Any = tokenizers.Tokenizer.from_str(json)
+        self._backend = opened(json)
         self._ids: dict[str, int] = self._backend.get_vocab()
         self.pieces = sorted(self._ids, key=self._ids.__getitem__)
         self._split = lru_cache(200_000)(self._split_anew)
