@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import pytest
 from commands import refused, run
+from damage import damaged, result_or_refusal
 from hypothesis import given
 from hypothesis import strategies as st
 from subword_nmt.apply_bpe import BPE
@@ -15,6 +16,7 @@ from subword_nmt.learn_bpe import learn_bpe
 
 from wordferry.api import SAMPLE
 from wordferry.subword.styles import Codes, count_words, undo
+from wordferry.text.lines import read_lines
 
 TABLE = SAMPLE / "train.de-en.tsv"
 TEXT = TABLE.read_text("utf-8").replace("\t", "\n")[:60_000] + " x\n  two  spaces \n\n"
@@ -54,6 +56,22 @@ def test_undo_restores_even_text_that_looks_like_the_marks(lines, merges, style)
 
     expected = [unicodedata.normalize("NFKC", line) if style == "word-end" else line for line in lines]
     assert [words(undo(line, style)) for line in marked(lines, merges, style)] == list(map(words, expected))
+
+
+@given(st.lists(st.text("ab#1@ \r\u00a0\u2028", max_size=20)), st.sampled_from(["word-end", "joiner"]))
+def test_saved_codes_are_read_back(tmp_path_factory, lines, style):
+    codes = Codes.learn(count_words(lines * 2, style), 20, style)
+    (path := tmp_path_factory.getbasetemp() / "codes").write_bytes("\n".join([*codes.lines(), ""]).encode())
+    assert Codes.parse(read_lines(path), None, "codes") == codes
+
+
+@given(st.sampled_from(["#version: 0.2\n", "#style: word-end\n", ""]), st.data())
+def test_damaged_codes_keep_the_text_or_give_an_error(header, data):
+    content = data.draw(damaged(f"{header}t h\nth e</w>\ne </w>\nth e 12\na t</w>\nc at</w>\n".encode()))
+    lines = ["the cat\tthe theme e </w>"]
+    with result_or_refusal():
+        codes = Codes.parse(content.decode(errors="replace").split("\n"), None, "codes")
+        assert [undo(line, codes.style) for line in codes.apply(lines, count_words(lines, codes.style))] == lines
 
 
 def test_the_end_of_a_word_is_a_token_of_its_own():

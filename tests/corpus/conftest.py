@@ -19,3 +19,15 @@ def write(tmp_path):
 def read(write):
     """Read one file's content as a corpus."""
     return lambda name, content, **options: read_corpus([write(name, content)], **options)
+
+
+@pytest.fixture(scope="session")
+def save(tmp_path_factory):
+    """Like `write`, for the many examples of a property."""
+    folder = tmp_path_factory.mktemp("examples")
+
+    def save(name, content):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return folder / name
+
+    return save

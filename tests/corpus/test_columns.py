@@ -1,6 +1,9 @@
 """Which columns and files become source and target, and in which languages."""
 
 import pytest
+from damage import result_or_refusal
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wordferry.core.errors import InputError, WordferryWarning
 from wordferry.corpus import read_corpus
@@ -32,6 +35,8 @@ def sides(corpus):
         ("pt-BR,pt-PT", (EN, DE), (EN, DE, "pt-BR", "pt-PT")),
         ("en,qzx", (EN, DE), (EN, DE, "en", "qzx")),
         ("en,id", (EN, DE), (EN, DE, "en", "id")),
+        ("English,ಕನ್ನಡ", (EN, DE), (EN, DE, "en", "kn")),
+        ("Tulu,Konkani", (EN, DE), (EN, DE, None, None)),
         ("id,en,de", (IDS, EN, DE), (EN, DE, "en", "de")),
         ("target,source", (DE, EN), (EN, DE, None, None)),
         ("Target (de),Source (en)", (DE, EN), (EN, DE, "en", "de")),
@@ -43,7 +48,9 @@ def test_a_table_is_understood_without_options(read, header, columns, expected):
     assert sides(read("a.tsv", table(header, *columns))) == expected
 
 
-@pytest.mark.parametrize("first", [("No", "Ne"), ("Hi", "Hallo"), ("German", "Deutsch"), ("Question", "Frage")])
+@pytest.mark.parametrize(
+    "first", [("No", "Ne"), ("Hi", "Hallo"), ("German", "Deutsch"), ("Question", "Frage"), ("Ewe", "Aue")]
+)
 def test_a_first_pair_that_resembles_a_header_is_kept(read, first):
     assert read("a.tsv", "\t".join(first) + "\n" + table("", EN, DE)).pairs[0] == first
 
@@ -54,6 +61,9 @@ def test_a_first_pair_that_resembles_a_header_is_kept(read, first):
         ("", {"columns": "en,de"}, (EN, DE, "en", "de")),
         ("", {"columns": "en,-,fr"}, (EN, FR, "en", "fr")),
         ("", {"columns": "-,target,source"}, (FR, DE, None, None)),
+        ("", {"columns": "Target,SOURCE"}, (DE, EN, None, None)),
+        ("Elvish,Orkish,Entish", {"source": "entish", "target": "Elvish"}, (FR, EN, "entish", "Elvish")),
+        ("Tulu,Konkani,Bodo", {"source": "brx", "target": "kok"}, (FR, DE, "brx", "kok")),
         ("", {"columns": "en,de", "source": "de"}, (DE, EN, "de", "en")),
         ("", {"columns": "en,de,fr", "source": "fr", "target": "de"}, (FR, DE, "fr", "de")),
         ("", {"columns": "my old,my new", "source": "my new"}, (DE, EN, "my new", "my old")),
@@ -72,6 +82,7 @@ def test_options_choose_columns_and_direction(read, header, options, expected):
     [
         ("", (EN, DE, FR), {}, "3 text columns.*--columns source,target,-"),
         ("en,de,fr", (EN, DE, FR), {}, "languages en, de, fr. Choose two with --source and --target"),
+        ("en,de,fr", (EN, DE, ["", ""]), {"source": "en", "target": "fr"}, "the column of fr is empty"),
         ("id,text", (IDS, EN), {}, "numbers or ids"),
         ("", ("123", "abc"), {}, "numbers or ids"),
         ("en,de", (EN, DE), {"target": "fr"}, "labelled en to de, but any language to fr"),
@@ -186,3 +197,23 @@ def test_a_definition_is_read_only_if_it_is_one_of_two_texts(read):
     assert sides(read("a.tsv", table("Term,Definition,Translation", EN, FR, DE)))[:2] == (EN, DE)
     for header in "id,title,description", "id,description_en,description_de":
         assert sides(read("a.tsv", table(header, IDS, EN, DE)))[:2] == (EN, DE)
+
+
+def test_a_language_with_few_translations_can_be_chosen(read):
+    content = table("en,de,fr", EN * 300, DE * 300, ["", FR[1], *[""] * 598])
+    assert read("a.tsv", content, source="en", target="fr").pairs[1] == (EN[1], FR[1])
+
+
+@given(st.permutations(["en", "de", "fr"]), st.sampled_from(["{}", "{}={}", " {} = {} "]))
+def test_columns_gives_the_languages_in_any_order(save, order, form):
+    texts = {"en": EN, "de": DE, "fr": FR}
+    path = save("a.tsv", table(",".join(order), *map(texts.get, order)))
+    columns = ",".join(form.format(label, label.upper()) for label in order)
+    assert sides(read_corpus([path], columns=columns, source="fr", target="de")) == (FR, DE, "fr", "de")
+
+
+@given(st.lists(st.sampled_from(["en", "de", "source", "Target", "-", ",", ",", "=", " ", "id"])).map("".join))
+def test_any_columns_give_two_different_sides_or_an_error(save, columns):
+    with result_or_refusal():
+        corpus = read_corpus([save("a.tsv", table("id,en,de", IDS, EN, DE))], columns=columns)
+        assert all(a != b for a, b in corpus.pairs)

@@ -7,7 +7,8 @@ import zipfile
 
 import openpyxl
 import pytest
-from hypothesis import given
+from damage import damaged, result_or_refusal
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordferry.core.errors import InputError, WordferryWarning
@@ -61,6 +62,14 @@ def zipped(name, content):
     return data.getvalue()
 
 
+def with_part(part, change):
+    whole = zipfile.ZipFile(io.BytesIO(SAVED_FORMS["plain.xlsx"]))
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name in whole.namelist():
+            archive.writestr(name, change(whole.read(name)) if name == part else whole.read(name))
+    return data.getvalue()
+
+
 SAVED_FORMS = {
     "plain.tsv": tsv(ROWS),
     "tabs.txt": tsv(ROWS),
@@ -109,14 +118,8 @@ def test_every_saved_form_gives_the_same_corpus(read, name):
 
 
 @pytest.fixture(scope="module")
-def read_again(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("examples")
-
-    def read_again(name, text):
-        (folder / name).write_bytes(text.encode())
-        return read_corpus([folder / name]).pairs
-
-    return read_again
+def read_again(save):
+    return lambda name, content: read_corpus([save(name, content)]).pairs
 
 
 @given(pairs=AWKWARD_PAIRS, separator=st.sampled_from(",;|"), quoting=st.sampled_from(QUOTINGS))
@@ -127,6 +130,45 @@ def test_what_the_csv_module_writes_is_read_back(read_again, pairs, separator, q
 @given(pairs=AWKWARD_PAIRS)
 def test_what_the_json_module_writes_is_read_back(read_again, pairs):
     assert read_again("a.jsonl", jsonl({"en": en, "de": de} for en, de in pairs)) == pairs
+
+
+@settings(max_examples=25)
+@given(pairs=AWKWARD_PAIRS)
+def test_what_openpyxl_writes_is_read_back(read_again, pairs):
+    assert read_again("a.xlsx", xlsx([("en", "de"), *pairs])) == pairs
+
+
+@given(pairs=AWKWARD_PAIRS, mark=st.sampled_from(["\t", " ||| "]))
+def test_lines_with_tabs_or_bars_are_read_back(read_again, pairs, mark):
+    pairs = [tuple("-" + side.replace("\t", "").replace("\n", "").replace("||", "") for side in pair) for pair in pairs]
+    assert read_again("a.txt", "".join(mark.join(pair) + "\n" for pair in pairs)) == pairs
+
+
+@pytest.mark.filterwarnings("ignore::wordferry.core.errors.WordferryWarning")
+@settings(max_examples=300)
+@given(st.sampled_from(list(SAVED_FORMS)), st.data())
+def test_a_damaged_table_gives_pairs_or_an_error(read_again, name, data):
+    content = SAVED_FORMS[name]
+    with result_or_refusal():
+        read_again(name, data.draw(damaged(content.encode() if isinstance(content, str) else content)))
+
+
+@settings(max_examples=40)
+@given(st.sampled_from(["xl/worksheets/sheet1.xml", "xl/workbook.xml"]), st.data())
+def test_a_workbook_with_a_damaged_part_gives_pairs_or_an_error(read_again, part, data):
+    content = with_part(part, lambda whole: data.draw(damaged(whole)))
+    with result_or_refusal():
+        read_again("a.xlsx", content)
+
+
+def test_commas_in_a_quoted_cell_of_many_lines_are_no_separators(read):
+    pairs = [("Yes, you.\n" * 1500 + "Go.", "Geh.")]
+    assert read("a.csv", delimited([ROWS[0], *pairs], delimiter=";")).pairs == pairs
+
+
+def test_a_json_array_may_be_longer_than_a_line(read):
+    pairs = [("word " * 10_000, "Wort " * 10_000)] * 51
+    assert read("a.json", json.dumps([{"en": a, "de": b} for a, b in pairs])).pairs == pairs
 
 
 @pytest.mark.parametrize(
@@ -207,10 +249,15 @@ BAD_FILES = {
     "cut.json": ('[\n{"en": "Go", "de": "Geh"},\n{"en" "No"}]', ":3: is not a valid JSON record"),
     "scalar.jsonl": ('"Go."\n', ":1: .*not an object"),
     "half.jsonl": ('{"en": "\\ud83d", "de": "x"}\n', ":1: .*surrogate"),
+    "half-key.jsonl": ('{"\\ud83d": "x", "de": "x"}\n', ":1: .*surrogate"),
     "deep.jsonl": ('{"a":' * 100_000, ":1: .*nested too deeply"),
     "keys.jsonl": (jsonl({f"key {n}": "x"} for n in range(501)), "over 500 different keys"),
     "wide.xlsx": (xlsx([*ROWS, {"XFD": "stray"}]), "16,384 columns, and the limit is 500"),
     "text.xlsx": (tsv(ROWS), "not a readable XLSX"),
+    "invalid.xlsx": (
+        with_part("docProps/core.xml", lambda data: data.replace(b"Z<", b"?<").replace(b">20", b">x")),
+        "not a readable XLSX",
+    ),
     "workbook.csv": (xlsx(ROWS), r"name in \.xlsx"),
     "sheet.ods": ("", "ODS files cannot be read"),
 }

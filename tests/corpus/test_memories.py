@@ -1,9 +1,15 @@
 import gzip
+from xml.sax.saxutils import escape
 
+import polib
 import pytest
+from damage import damaged, result_or_refusal
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wordferry.core.errors import InputError
 from wordferry.corpus import read_corpus
+from wordferry.corpus.memories import MEMORIES
 
 
 def tmx(*units, head=""):
@@ -183,3 +189,47 @@ def test_a_rejected_term_is_a_source_but_never_a_target(read, names):
     assert read("a.tbx", content).pairs == [("PC", "Rechner")]
     back = {"Rechner": "PC", "Scheibe": "disk", "Kiste": "PC", "Computer": "PC"}
     assert dict(read("a.tbx", content, source="de").pairs) == back
+
+
+def saved_as(ending, pairs):
+    if ending == "po":
+        entries = (polib.POEntry(msgid=a, msgstr=b, msgctxt=str(n)) for n, (a, b) in enumerate(pairs))
+        return PO.partition("#")[0].replace("ISO-8859-1", "UTF-8") + "\n".join(map(str, entries))
+    frame, unit = {
+        "tmx": (tmx({}).replace("<tu></tu>", "{}"), tmx({"en-US": "{}", "de": "{}"}).split("\n")[1][:-13]),
+        "xlf": (
+            '<xliff version="1.2"><file source-language="en" xml:space="preserve"><body>{}</body></file></xliff>',
+            '<trans-unit><source>{}</source><target state="final">{}</target></trans-unit>',
+        ),
+        "xliff": (
+            '<xliff version="2.0" srcLang="en" trgLang="de" xml:space="preserve"><file>{}</file></xliff>',
+            '<unit id="1"><segment><source>{}</source><target>{}</target></segment></unit>',
+        ),
+        "tbx": (
+            '<martif xml:lang="en">{}</martif>',
+            '<termEntry><langSet xml:lang="en"><tig><term>{}</term></tig></langSet>'
+            '<langSet xml:lang="de"><tig><term>{}</term></tig></langSet></termEntry>',
+        ),
+    }[ending]
+    return frame.format("\n".join(unit.format(*map(escape, pair)) for pair in pairs))
+
+
+ENDINGS = st.sampled_from(["tmx", "xlf", "xliff", "tbx", "po"])
+TEXTS = st.text("aä \"'<>&#\\n\n\t%", max_size=9).map("{}.".format)
+
+
+@given(ENDINGS, st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=4))
+def test_a_memory_is_read_back(save, ending, pairs):
+    expected = [tuple(" ".join(side.split()) for side in pair) for pair in pairs] if ending == "tbx" else pairs
+    assert read_corpus([save(f"a.{ending}", saved_as(ending, pairs))]).pairs == expected
+
+
+@settings(max_examples=300)
+@given(ENDINGS, st.data())
+def test_a_damaged_memory_gives_pairs_or_an_error(save, ending, data):
+    whole = PO if ending == "po" else saved_as(ending, [("A [] b", "Ä [] b")] * 2).replace("[]", '<ph id="1">%s</ph>')
+    path = save(f"a.{ending}", data.draw(damaged(whole.encode())))
+    with result_or_refusal():
+        read_corpus([path])
+        if ending in MEMORIES:
+            MEMORIES[ending](path, None, exact=True)

@@ -4,10 +4,15 @@ import json
 
 import pytest
 import toys
+from damage import damaged, result_or_refusal
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wordferry import InputError
 from wordferry.core.reading import APART
-from wordferry.corpus.conll import read_conll
+from wordferry.corpus.conll import read_conll, sentences_of
+from wordferry.corpus.records import SUMMARIES, read_records
+from wordferry.corpus.sounds import read_spoken
 from wordferry.corpus.texts import read_labelled, read_texts
 from wordferry.tasks.classify.labels import has_several, labelled
 
@@ -50,8 +55,8 @@ def test_folders_and_files_name_their_labels(tmp_path):
         toys.write(tmp_path / "all" / label / f"{number}.txt", [text])
     toys.write(tmp_path / "all/fruit/.DS_Store", ["\0\0\0\0"])
     files = [toys.write(tmp_path / f"words.{x}.txt", (b for a, b in ROWS if a == x)) for x in toys.TOPICS]
-    for given in [tmp_path / "all"], [tmp_path / "all" / label for label in toys.TOPICS], files:
-        assert sorted(read_labelled(given, None, None).pairs) == sorted(PAIRS)
+    for paths in [tmp_path / "all"], [tmp_path / "all" / label for label in toys.TOPICS], files:
+        assert sorted(read_labelled(paths, None, None).pairs) == sorted(PAIRS)
     with pytest.raises(InputError, match="has no labels"):
         read_labelled(files[:1], None, None)
     (tmp_path / "all/fruit").rename(tmp_path / "all/train")
@@ -91,6 +96,7 @@ def test_one_label_or_several(cells, expected, tmp_path):
         ("a.txt", ["# id = 1", "1 Bo _ B-PER", "2 # _ O", "", '1 " _ O'], None),
         ("a.tsv", ["Wort\tEtikett", "Bo\tB-PER", "#\tO", "", '"\tO'], None),
         ("a.csv", ["Sentence #,Word,POS,Tag", "Sentence: 1,Bo,N,B-PER", ",#,S,O", 'Sentence: 2,"""",P,O'], None),
+        ("a.tsv", ["Word\tNER\tTag", "Bo\tB-PER", "#\tO", "", '"\tO'], None),
         ("a.csv", ["\ufeffTag;Word", "B-PER;Bo", "O;#", ";", 'O;""""'], None),
     ],
 )
@@ -116,3 +122,55 @@ def test_in_a_folder_the_encoding_is_for_the_files_that_are_not_utf8(tmp_path):
     for encoding in "utf-8", "windows-1252":
         (tmp_path / f"{encoding}.txt").write_text("£5 café", encoding)
     assert [text for text, _ in read_texts([tmp_path], None, "windows-1252").pairs] == ["£5 café"] * 2
+
+
+def test_a_column_that_is_given_one_role_does_not_get_the_other_from_its_heading(write):
+    path = write("a.csv", "title,body\nLong words.,Short.\n")
+    assert read_records(path, SUMMARIES, "text").pairs == [("Long words.", "Short.")]
+
+
+def test_a_missing_recording_is_named_with_its_line(write):
+    write("0.wav", "")
+    table = write("a.csv", 'My clips\n\naudio,label\n0.wav,"two\nlines"\n 1.wav,b\n')
+    for read in read_labelled, read_spoken:
+        with pytest.raises(InputError, match=r"a\.csv:6: the recording '1\.wav' is missing"):
+            read([table], None, None)
+    with pytest.raises(InputError, match=r"8\.trans\.txt:3: the recording '1' is missing"):
+        read_spoken([write("8.trans.txt", "0 YES\n\n1 NO\n").parent], None, None)
+
+
+TAGGED = st.tuples(st.text('aÄ#",;1.-', min_size=1, max_size=3), st.sampled_from(["O", "B-PER", "I-PER"]))
+
+
+@given(st.lists(st.lists(TAGGED, min_size=1, max_size=4), max_size=4), st.sampled_from(["\t", " ", " NN "]))
+def test_tagged_words_are_read_back(save, sentences, gap):
+    sentences = [[("We", "O"), ("saw", "O"), ("Bo", "B-PER")], *sentences]
+    text = "\n".join("".join(f"{word}{gap}{tag}\n" for word, tag in sentence) for sentence in sentences)
+    pairs = read_conll([save("a.conll", text)], None, None).pairs
+    assert [list(zip(*sentences_of(a), *sentences_of(b), strict=True)) for a, b in pairs] == sentences
+
+
+CONLLU = "# sent_id = 1\n" + "".join(f"{n}\tw\tw\tNOUN\t_\t_\t0\troot\t_\t_\n" for n in (1, "2-3", 2, 3, 4, 5)) + "\n"
+SAMPLES = [
+    (read_conll, "a.conll", "-DOCSTART- -X- O\n\nBo NNP B-PER\nran VBD O\n. . O\n\nGo VB O\n"),
+    (read_conll, "a.conllu", CONLLU * 2),
+    (read_conll, "a.csv", "Sentence #,Word,POS,Tag\nSentence: 1,Bo,N,B-PER\n,ran,V,O\nSentence: 2,Go,V,O\n"),
+    (read_labelled, "a.csv", "id,text,label\n" + "".join(f"{n},{a},{b}\n" for n, (a, b) in enumerate(PAIRS[:4]))),
+    (read_labelled, "a.tsv", "".join(f"{a}\t{b}\n" for a, b in PAIRS[:4])),
+    (read_texts, "a.tsv", "".join(f"{a}\t{a[::-1]}\t{len(a) / 10}\n" for a, _ in PAIRS[:4])),
+    (read_spoken, "a.csv", "audio,text\n0.wav,One\n0,Two\n"),
+    (lambda paths, columns, _: read_records(*paths, SUMMARIES, columns), "a.csv", "id,text,summary\n1,Long one.,A\n"),
+]
+COLUMNS = st.lists(
+    st.sampled_from(["-", "text", "label", "word", "tag", "summary", "text=id", "tag=POS", "="]), max_size=3
+)
+
+
+@pytest.mark.filterwarnings("ignore::wordferry.core.errors.WordferryWarning")
+@settings(max_examples=300)
+@given(st.sampled_from(SAMPLES), st.none() | COLUMNS.map(",".join), st.data())
+def test_a_damaged_file_gives_examples_or_an_error(save, sample, columns, data):
+    read, name, text = sample
+    save("0.wav", "")
+    with result_or_refusal():
+        read([save(name, data.draw(damaged(text.encode())))], columns, None)

@@ -12,10 +12,12 @@ from types import SimpleNamespace
 from unittest import mock
 
 import pytest
-from hypothesis import given
+from damage import damaged, result_or_refusal
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from wordferry.core.errors import InputError
+from wordferry.text.compression import unpacked_name
 from wordferry.text.lines import MAX_LINE_CHARACTERS, read_lines, stream_lines
 
 
@@ -83,6 +85,7 @@ def test_only_a_line_feed_ends_a_line(read, text, lines):
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     size=st.integers(1, 9),
 )
+@example(lines=[""], end="\n", encoding="utf-16", size=1)
 def test_lines_do_not_depend_on_how_the_bytes_arrive(lines, end, encoding, size):
     assert read_piped("".join(line + end for line in lines).encode(encoding), size) == lines
 
@@ -157,6 +160,16 @@ def test_a_line_may_reach_the_limit_but_not_pass_it(read):
 def test_archives_are_unpacked_whatever_their_name(read, pack):
     data = pack("Grüße\nzwei\n".encode())
     assert read(data) == read_piped(data, 16) == ["Grüße", "zwei"]
+
+
+@given(st.sampled_from([gzip.compress, bz2.compress, lzma.compress, zip_with_notes, bytes]), st.data())
+def test_a_damaged_archive_gives_lines_or_an_error(tmp_path_factory, pack, data):
+    path = tmp_path_factory.getbasetemp() / "damaged.zip"
+    path.write_bytes(data.draw(damaged(pack("Grüße\nzwei\n".encode("utf-16")))))
+    with result_or_refusal():
+        unpacked_name(path)
+    with result_or_refusal():
+        read_lines(path)
 
 
 def test_text_that_begins_like_an_archive_is_text(read):

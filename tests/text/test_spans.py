@@ -1,10 +1,16 @@
 """Finding what must be kept, and where sentences end."""
 
+import re
+from decimal import Decimal
+from itertools import pairwise
+
 import pytest
+from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
 from wordferry.text.glossary import Glossary
+from wordferry.text.messages import choices, lift_tags
 from wordferry.text.numbers import has_same_value
 from wordferry.text.sentences import split_long, split_sentences
 from wordferry.text.spans import find_spans
@@ -99,3 +105,42 @@ def test_terms_are_whole_words_and_the_longest_wins(text, outputs):
     entries |= {"US": "USA", "Apple": "", "C++": "C++", "发票": "Rechnung", "red house key ring": "x"}
     assert [span.output for span in Glossary(entries).find(text)] == outputs
     assert [span.output for span in Glossary({"a red": "1", "red house": "2"}).find("a red house")] == ["2"]
+
+
+PIECES = [*"<>/{}%$#&;`\"'[]()|\\@.,:-_ \n1٣é龍😀", "<b>", "</b>", "<code>", "</code>", '<i translate="no">', "</i>"]
+MARKUP = st.lists(st.sampled_from([*PIECES, "%s", "www.", "ab", "{n, plural, one {", "} other {", "}}"])).map("".join)
+
+
+@given(MARKUP)
+def test_spans_are_parts_of_the_text_in_order(text):
+    spans = find_spans(text)
+    assert all(span.output and span.output == text[span.start : span.end] for span in spans)
+    assert all(a.end <= b.start for a, b in pairwise(spans))
+    assert {*re.findall(r"\d", text)} == {digit for span in spans for digit in re.findall(r"\d", span.output)}
+
+
+@given(MARKUP)
+def test_tags_and_choices_put_together_again_give_the_message(text):
+    parts = lift_tags(text, tags := {})
+    assert "".join(part if isinstance(part, str) else tags[part] for part in parts) == text
+    assert "".join(choices(message := "{n, plural, one {" + text + "}}")) == message
+
+
+@given(st.integers(-(10**12), 10**12), st.integers(0, 3), st.sampled_from(["de", "fr", "hi", "sv", "es", "pl"]))
+def test_a_number_as_babel_writes_it_is_one_span_and_keeps_its_value(digits, places, language):
+    value = Decimal(digits).scaleb(-places)
+    english, other, wrong = map(format_decimal, (value, value, value * 10 + 1), [None] * 3, ("en", language, language))
+    assert [span.output for span in find_spans(f"at {other} km")] == [other]
+    assert has_same_value(english, "en", other, language) and not has_same_value(english, "en", wrong, language)
+
+
+PHRASES = st.lists(st.sampled_from(["a", "b", "ab"]), min_size=1, max_size=3).map(" ".join)
+
+
+@given(st.lists(PHRASES, max_size=5), st.lists(PHRASES, max_size=4).map(" ".join))
+def test_a_glossary_finds_what_trying_each_place_finds(terms, text):
+    places = [(x.start(), x.start() + len(term)) for term in terms for x in re.finditer(rf"\b(?={term}\b)", text)]
+    kept = []
+    for start, end in sorted(places, key=lambda place: (place[0] - place[1], place)):
+        kept += [(start, end)] * all(end <= a or b <= start for a, b in kept)
+    assert [span[:2] for span in Glossary(dict.fromkeys(terms, "x")).find(text)] == sorted(kept)

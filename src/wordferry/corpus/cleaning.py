@@ -28,10 +28,12 @@ class Cleaned:
     """How many of the kept pairs have equal sides."""
 
 
-def clean(pairs: Iterable[Pair], *, max_characters: int = 2000, max_ratio: float = 9.0) -> Cleaned:
+def clean(
+    pairs: Iterable[Pair], *, max_characters: float = 2000, max_ratio: float = 9.0, keep_lines: bool = False
+) -> Cleaned:
     """Strip both sides, and drop pairs that are empty on a side, too long, lopsided or repeated. Order is kept."""
     dropped: Counter[str] = Counter()
-    left = distinct(kept := spooled(_usable(pairs, max_characters, max_ratio, dropped)))
+    left = distinct(kept := spooled(_usable(pairs, max_characters, max_ratio, keep_lines, dropped)))
     dropped["duplicate"] = len(kept) - len(left)
     return Cleaned(left, dict(+dropped), identical=sum(source == target for source, target in left))
 
@@ -43,9 +45,11 @@ def distinct(pairs: Sequence[Pair]) -> Sequence[Pair]:
     return pairs if is_first.all() else spooled(compress(pairs, is_first.tolist()))
 
 
-def _usable(pairs: Iterable[Pair], max_characters: int, max_ratio: float, dropped: Counter[str]) -> Iterator[Pair]:
+def _usable(
+    pairs: Iterable[Pair], max_characters: float, max_ratio: float, keep_lines: bool, dropped: Counter[str]
+) -> Iterator[Pair]:
     for source, target in pairs:
-        source, target = _tidy(source), _tidy(target)
+        source, target = _tidy(source, keep_lines), _tidy(target, keep_lines)
         short, long = len(source), len(target)
         if short > long:
             short, long = long, short
@@ -59,9 +63,11 @@ def _usable(pairs: Iterable[Pair], max_characters: int, max_ratio: float, droppe
             yield source, target
 
 
-def _tidy(side: str) -> str:
+def _tidy(side: str, keep_lines: bool) -> str:
     # Fixed-width exports pad with NULs, and joining files leaves byte-order marks inside.
     side = side.replace("\0", "").replace("\ufeff", "").strip()
+    if keep_lines:
+        return side.replace("\r\n", "\n")
     return _LINE_BREAK.sub(" ", side) if "\n" in side or "\r" in side else side
 
 

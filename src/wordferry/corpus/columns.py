@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
-from wordferry.corpus.headers import header_languages, read_heading
+from wordferry.corpus.headers import header_languages, names_language, read_heading
+from wordferry.corpus.naming import column_named, parse_columns
 from wordferry.corpus.table import Table
 from wordferry.text.languages import same_language
 
@@ -35,11 +36,11 @@ class ColumnSpec:
     def parse(cls, text: str | None) -> "ColumnSpec":
         if text is None:
             return cls()
-        entries = [[part.strip() for part in entry.split("=", 1)] for entry in text.split(",")]
-        labels = tuple(entry[0] for entry in entries)
-        names = tuple(entry[1] for entry in entries if len(entry) == 2)
-        is_complete = all(map(all, entries)) and len(labels) - labels.count("-") >= 2
-        is_repeated = len(set(names)) < len(names) or any(labels.count(role) > 1 for role in _ROLES)
+        entries = parse_columns(text)
+        labels = tuple(entry.role if entry.role in _ROLES else entry.label for entry in entries)
+        names = tuple(entry.heading for entry in entries if entry.heading)
+        is_complete = all(labels) and len(labels) - labels.count("-") >= 2 and bool(names) == ("=" in text)
+        is_repeated = len(set(map(str.casefold, names))) < len(names) or any(labels.count(role) > 1 for role in _ROLES)
         if not is_complete or is_repeated or len(names) not in (0, len(labels)):
             raise InputError(
                 f"--columns {text!r} does not give a source and a target. List the columns in order (en,fr or "
@@ -71,7 +72,8 @@ def pick_columns(table: Table, spec: ColumnSpec, source: str | None, target: str
         return _pick_languages(table, spec, source, target)
     sample = table.rows[:: len(table.rows) // _SAMPLE_ROWS + 1]
     cells = [[cell.strip() for cell in column if cell.strip()] for column in zip(*sample, strict=True)]
-    columns = _headed_columns(table, cells)
+    asked = [label for label in (source, target) if label]
+    columns = _headed_columns(table, cells, [] if spec.labels else asked)
     if spec.labels:
         return _choose(table, _specified(table, spec, columns), source, target)
     if table.width == 2:
@@ -84,7 +86,15 @@ def pick_columns(table: Table, spec: ColumnSpec, source: str | None, target: str
     if len(plain := [column for column in texts if column.role != "gloss"]) >= 2:
         texts = plain
     if len(named) > 2:
-        named = [column for column in named if column in texts]
+        filled = [column for column in named if column in texts]
+        # The sample may have missed the few translations of a language.
+        scarce = [x for label in asked if not _in_language(filled, label) for x in _in_language(named, label)[:1]]
+        for column in scarce:
+            if not any(row[column.index].strip() for row in table.rows):
+                raise InputError(
+                    f"{table.path}: the column of {column.language} is empty. Fill it in, or choose another language."
+                )
+        named = [column for column in named if column in filled + scarce]
     return _choose(table, named if len(named) >= 2 else texts, source, target)
 
 
@@ -101,11 +111,12 @@ def _pick_languages(table: Table, spec: ColumnSpec, source: str | None, target: 
     return _choose(table, columns, source, target)
 
 
-def _headed_columns(table: Table, cells: list[list[str]]) -> list[Column]:
-    """Return every column with what the header says of it. `cells` is a sample of each."""
+def _headed_columns(table: Table, cells: list[list[str]], asked: list[str]) -> list[Column]:
+    """Return every column with what the header says of it. `cells` is a sample of each, and `asked` are languages."""
     header = table.header or [""] * table.width
     columns = []
     for index, (name, language) in enumerate(zip(header, header_languages(header), strict=True)):
+        language = language or next((label for label in asked if names_language(name, label)), None)
         # `id` and `no` are Indonesian and Norwegian only above text.
         is_id = name.lower() in ("id", "no") and not _is_text(cells[index])
         columns.append(Column(index, role="extra") if is_id else Column(index, language, read_heading(name).role))
@@ -124,13 +135,7 @@ def _is_text(cells: list[str]) -> bool:
 
 def _specified(table: Table, spec: ColumnSpec, columns: list[Column]) -> list[Column]:
     if spec.names:
-        header = [name.casefold() for name in table.header or []]
-        for name in spec.names:
-            if header.count(name.casefold()) != 1:
-                found = f"the header is {', '.join(table.header)}" if table.header else "no header was found"
-                cause = "several columns are" if name.casefold() in header else "no column is"
-                raise InputError(f"{table.path}: {cause} named {name!r}; {found}. Correct --columns.")
-        columns = [columns[header.index(name.casefold())] for name in spec.names]
+        columns = [columns[column_named(table, name)] for name in spec.names]
     elif any(label != "-" for label in spec.labels[table.width :]):
         raise InputError(
             f"{table.path}: has {table.width} columns, but --columns lists {len(spec.labels)}. Give one label each."
@@ -165,8 +170,7 @@ def _in_language(columns: list[Column], language: str | None) -> list[Column]:
 
 def _ambiguous(table: Table, cause: str) -> InputError:
     example = ",".join(["source", "target", *"-" * min(table.width - 2, 4)])
-    shown = " | ".join(" ".join(cell.split())[:20] for cell in (table.header or table.rows[0])[:8])
     return InputError(
-        f"{table.path}: cannot tell the source and the target, as {cause} ({shown}). "
+        f"{table.path}: cannot tell the source and the target, as {cause} ({table.glimpse}). "
         f"Say what each column holds, as in --columns {example}."
     )

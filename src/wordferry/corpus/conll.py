@@ -11,6 +11,7 @@ from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
 from wordferry.core.spool import spooled
 from wordferry.corpus.grid import Grid
+from wordferry.corpus.naming import parse_columns
 from wordferry.corpus.pairs import Corpus, Pair
 from wordferry.corpus.table import is_table_name, read_file
 from wordferry.text.compression import unpacked_name
@@ -117,14 +118,14 @@ def _layout(path: str | Path, rows: Sequence[Row], columns: str | None) -> _Layo
     ((width, _),) = Counter(len(cells) for _, cells in top).most_common(1)
     headings = [(number, [cell.lower() for cell in cells]) for number, cells in top[:5]]
     start, header = next(((n, x) for n, x in headings if {*x} & {*_WORDS} and {*x} & {*_TAGS}), (0, []))
+    header = header[:width]  # the columns after those are empty
     firsts = [cells[0] for number, cells in top if number > start]
     is_numbered = width > 2 and sum(map(str.isdecimal, firsts)) > 0.8 * len(firsts)
     usual = (1, 3) if is_numbered and width == _CONLLU else (int(is_numbered), width - 1)
     places = [
         next((header.index(x) for x in names if x in header), usual[i]) for i, names in enumerate((_WORDS, _TAGS))
     ]
-    for place, entry in enumerate((columns or "-").lower().split(",")):
-        role, _, name = map(str.strip, entry.partition("="))
+    for place, (role, name) in enumerate(parse_columns(columns and columns.lower())):
         if role not in ("-", *_WORDS, *_TAGS) or place >= width or (name and name not in header):
             raise InputError(f"--columns {columns!r} does not fit {path}. Write such as word,tag or word,-,tag.")
         if role != "-":

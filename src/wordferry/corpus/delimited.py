@@ -5,9 +5,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
 
 from wordferry.core.errors import InputError
 from wordferry.core.spool import IN_MEMORY, spooled
@@ -18,6 +16,8 @@ _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')
 _BARS = re.compile(r"(?:^| )\|\|\|(?: |$)")
 # Rarest in sentences first, which settles ties.
 _CSV_SEPARATORS = "\t|;,"
+# Between any two of them, or cut by the end of a sample.
+_ANY_QUOTED_CELL = re.compile(r'(?<![^\t|;,\n]) *+"(?:[^"]++|"")*+(?:"(?![^\t|;,\r\n])|\Z)')
 
 
 def parse_tsv(lines: Sequence[str], name: str) -> Grid:
@@ -41,7 +41,8 @@ def parse_csv(lines: Sequence[str], name: str) -> Grid:
     """Split at the separator that Excel's `sep=` line names, or else at the one that gives the most even rows."""
     if lines and (stated := re.fullmatch(r'"?sep=([^"\r])"?', lines[0].rstrip(" "), re.IGNORECASE)):
         return _parse_quoted(chain([""], islice(lines, 1, None)), stated[1], "CSV", name)
-    separator = max(_CSV_SEPARATORS, key=lambda separator: _evenness(lines[:1000], separator))
+    bare = _ANY_QUOTED_CELL.sub("", "\n".join(lines[:1000])).split("\n")
+    separator = max(_CSV_SEPARATORS, key=lambda separator: _evenness(bare, separator))
     if separator == "\t":
         return parse_tsv(lines, name)
     return _parse_quoted(lines, separator, "CSV", name)
@@ -49,10 +50,7 @@ def parse_csv(lines: Sequence[str], name: str) -> Grid:
 
 def _evenness(lines: Sequence[str], separator: str) -> int:
     """Count the rows that share the commonest width above one."""
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):  # Parsing reports it, with the line.
-        widths.update(len(row) for row in _reader(lines, separator, strict=False) if len(row) > 1)
-    return max(widths.values(), default=0)
+    return max(Counter(line.count(separator) for line in lines if separator in line).values(), default=0)
 
 
 def _is_spreadsheet_quoted(lines: Sequence[str]) -> bool:
@@ -75,14 +73,10 @@ def _is_spreadsheet_quoted(lines: Sequence[str]) -> bool:
     return all_text_is_quoted or commas_are_quoted
 
 
-def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    ended = (line + "\n" for line in lines)
-    return csv.reader(ended, delimiter=separator, skipinitialspace=separator not in "\t ", strict=strict)
-
-
 def _parse_quoted(lines: Iterable[str], separator: str, format: str, name: str) -> Grid:
-    reader, starts = _reader(lines, separator, strict=True), array("q", [1])
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    ended, starts = (line + "\n" for line in lines), array("q", [1])
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=separator not in "\t ", strict=True)
 
     def noting_starts() -> Iterator[list[str]]:
         for row in reader:

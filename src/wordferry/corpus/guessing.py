@@ -13,6 +13,7 @@ from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
 from wordferry.core.spool import sample, spooled
 from wordferry.corpus.grid import Grid
+from wordferry.corpus.naming import parse_columns
 from wordferry.corpus.records import describe, find_column, table_of
 from wordferry.corpus.table import Table, to_table
 
@@ -54,10 +55,9 @@ def find_columns(grid: Grid, path: str | Path, values: str, columns: str | None,
         return found
     labels, (first, *_) = Counter(row[found.value].strip() for row in table.rows), table.rows[:1]
     is_brief = all(len(cell.split()) <= 2 for cell in first)
+    # A header of unknown names has a "label" that no other row has.
     if is_brief and labels.pop(first[found.value].strip()) == 1 and min(labels.values(), default=0) >= 3:
-        table = replace(
-            table, header=first, rows=table.rows[1:], skipped=[*table.skipped, "header"]
-        )  # of unknown names
+        table = replace(table, header=first, rows=table.rows[1:], skipped=[*table.skipped, "header"])
     return found._replace(table=table)
 
 
@@ -78,17 +78,16 @@ def _table(grid: Grid, path: str | Path, roles: Sequence[Sequence[str]], columns
 def _in_our_terms(columns: str, value: str) -> str:
     """A second `text` is the `second`, and `label` and `score` are one role."""
     entries, has_text = [], False
-    for role, equals, heading in (entry.partition("=") for entry in columns.split(",")):
-        role = role.strip().lower()
+    for entry in parse_columns(columns):
         ours = {"label": value, "score": value, "audio": "text", "text": "second" if has_text else "text"}
-        entries.append(ours.get(role, role) + equals + heading)
-        has_text |= role == "text"
+        entries.append(ours.get(entry.role, entry.role) + f"={entry.heading}" * bool(entry.heading))
+        has_text |= entry.role == "text"
     return ",".join(entries)
 
 
 def _choose(table: Table, roles: Sequence[Sequence[str]], columns: str | None, needs_value: bool) -> Columns:
     value, text, second = (find_column(table, roles, role, columns) for role in range(3))
-    asked = {entry.partition("=")[0] for entry in (columns or "").split(",")}
+    asked = {entry.role for entry in parse_columns(columns)}
     second = None if "text" in asked and "second" not in asked else second
     header = [name.casefold() for name in table.header or [""] * table.width]
     cells = [[cell.strip() for cell in column] for column in zip(*sample(table.rows, 2000, 0), strict=True)]
@@ -115,10 +114,9 @@ def _choose(table: Table, roles: Sequence[Sequence[str]], columns: str | None, n
         text = None if len(choices) > 1 and second is not None else text
         value = choices[0] if len(choices) == 1 else None
     if text is None or (needs_value and value is None):
-        shown = " | ".join(" ".join(cell.split())[:20] for cell in (table.header or table.rows[0])[:8])
         raise InputError(
             f"{table.path}: cannot tell the text and the {roles[0][0]} among its {counted(table.width, 'column')} "
-            f"({shown}). Name them, as in --columns {roles[0][0]},text or --columns text=HEADING."
+            f"({table.glimpse}). Name them, as in --columns {roles[0][0]},text or --columns text=HEADING."
         )
     return Columns(table, value, [text] if second is None else [text, second])
 

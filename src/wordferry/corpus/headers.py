@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from wordferry.text.languages import base_language, language_label
+from wordferry.text.languages import base_language, language_label, same_language
 
 _WORDS_BY_ROLE = {
     "source": "source src original input question prompt quelle quelltext ausgangstext",
@@ -67,6 +68,21 @@ def header_languages(header: Sequence[str]) -> list[str | None]:
     ]
 
 
+def names_language(name: str, label: str) -> bool:
+    """Tell whether a heading that we do not know is the user's own label, or the English name of its language."""
+    if not name or read_heading(name).is_known:
+        return False
+    return name.casefold() == label.casefold() or same_language(_english_names().get(name.casefold()), label)
+
+
+@cache
+def _english_names() -> dict[str, str]:
+    """Of some 600 languages, with their codes. One alone proves nothing, as Afar, Ewe and Slave are among them."""
+    from babel import Locale
+
+    return {name.casefold(): code for code, name in Locale("en").languages.items()}
+
+
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]], labels: Collection[str] = ()) -> bool:
     """Tell whether a row names the columns of the rows below it. `labels` are names that the user has mentioned."""
     names = [cell.strip() for cell in row if cell.strip()]
@@ -90,7 +106,8 @@ def is_header(row: Sequence[str], below: Sequence[Sequence[str]], labels: Collec
     is_spelt_out = any(len(name) > 3 and name.isalpha() and language_label(name) for name in names)
     if is_spelt_out and all(name.isascii() and name.istitle() and len(name.split()) <= 2 for name in names):
         return True
-    return _heads_numbers(row, below)
+    codes = {heading.language or _english_names().get(n.casefold()) for n, heading in zip(names, headings, strict=True)}
+    return (None not in codes and len(codes) > 1) or _heads_numbers(row, below)
 
 
 def is_unmistakable(row: Sequence[str]) -> bool:

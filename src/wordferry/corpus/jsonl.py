@@ -54,7 +54,7 @@ def _record(value: Any, place: str) -> dict[str, str]:
         raise _invalid(place, "not an object")
     try:
         record = dict(_cells(value, ""))
-        "".join(record.values()).encode()  # JSON can spell half a character, which nothing later could store.
+        "".join([*record, *record.values()]).encode()  # JSON can spell half a character, which cannot be stored.
     except UnicodeError:
         raise _invalid(place, "half of a surrogate pair") from None
     except RecursionError:

@@ -211,7 +211,7 @@ def _table_part(table: Table, spec: ColumnSpec, source: str | None, target: str 
     if not (a.language or b.language):
         a, b = _label_by_file_name(table, a, b)
     names = [repr(name) if name else f"column {n}" for n, name in enumerate(table.header or [""] * table.width, 1)]
-    synonyms = table.synonyms or [{}] * table.width
+    synonyms = table.grid.synonyms or [{}] * table.width
     first, second = (
         _Side(names[c.index], spooled(row[c.index] for row in table.rows), c, synonyms[c.index]) for c in (a, b)
     )
@@ -219,7 +219,7 @@ def _table_part(table: Table, spec: ColumnSpec, source: str | None, target: str 
     notes = [
         f"{verb} {', '.join(items)}" for verb, items in (("skipped", table.skipped), ("ignored", ignored)) if items
     ]
-    summary = f"{Path(table.path).name}: {table.format}, {counted(len(table.rows), 'row')}"
+    summary = f"{Path(table.path).name}: {table.grid.format}, {counted(len(table.rows), 'row')}"
     return _Part(table.path, (first, second), summary, notes, bool(table.languages), is_table=True)
 
 

@@ -1,15 +1,16 @@
 """Read the two columns that a task other than translation needs, such as a prompt and its completion."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wordferry.core.errors import InputError
 from wordferry.core.progress import counted
 from wordferry.core.spool import spooled
-from wordferry.corpus.cleaning import Cleaned, distinct
+from wordferry.corpus.cleaning import Cleaned, clean
 from wordferry.corpus.grid import Grid
+from wordferry.corpus.naming import column_named, parse_columns
 from wordferry.corpus.pairs import Pair
 from wordferry.corpus.table import Table, read_file, to_table
 
@@ -55,7 +56,9 @@ def describe(table: Table, inputs: Sequence[int], outputs: Sequence[int]) -> str
     """How it was read, with these columns."""
     names = table.header or [""] * table.width
     sides = (" and ".join(repr(names[i]) if names[i] else f"column {i + 1}" for i in x) for x in (inputs, outputs) if x)
-    description = f"{Path(table.path).name}: {table.format}, {counted(len(table.rows), 'row')}; {' -> '.join(sides)}"
+    description = (
+        f"{Path(table.path).name}: {table.grid.format}, {counted(len(table.rows), 'row')}; {' -> '.join(sides)}"
+    )
     return description + f"; skipped {', '.join(table.skipped)}" * bool(table.skipped)
 
 
@@ -67,7 +70,7 @@ def read_table(path: str | Path, roles: Sequence[Sequence[str]], columns: str | 
 
 
 def table_of(grid: Grid, path: str | Path, roles: Sequence[Sequence[str]], columns: str | None) -> Table:
-    entries = _entries(columns)
+    entries = parse_columns(columns)
     names, labels = [name for _, name in entries if name], [name for role in roles for name in role]
     table = to_table(grid, path, names=names, labels=labels, min_width=len(entries))
     top = () if table.header else (cell.strip() for row in grid.rows[:5] for cell in row)
@@ -80,49 +83,30 @@ def table_of(grid: Grid, path: str | Path, roles: Sequence[Sequence[str]], colum
 
 def find_column(table: Table, roles: Sequence[Sequence[str]], number: int, columns: str | None) -> int | None:
     """That of a role, if `columns` or the header names it."""
-    header, entries = [name.casefold() for name in table.header or ()], _entries(columns)
-    labels = [label for label, _ in entries if label != "-"]
-    if not set(labels) <= {role[0] for role in roles} or len(set(labels)) < len(labels) or len(entries) > table.width:
+    entries = parse_columns(columns)
+    places = {
+        x.role: column_named(table, x.heading) if x.heading else i for i, x in enumerate(entries) if x.label != "-"
+    }
+    is_repeated = len(set(places.values())) < sum(entry.label != "-" for entry in entries)
+    if not set(places) <= {role[0] for role in roles} or is_repeated or len(entries) > table.width:
         example = ",".join(role[0] for role in roles)
         raise InputError(f"--columns {columns!r} does not fit {table.path}. Write {example} or {roles[0][0]}=HEADING.")
-    for index, (label, name) in enumerate(entries):
-        if label == roles[number][0]:
-            if name and header.count(name.casefold()) != 1:
-                found = f"the header is {', '.join(table.header)}" if table.header else "no header was found"
-                raise InputError(f"{table.path}: no one column is named {name!r}; {found}. Correct --columns.")
-            return header.index(name.casefold()) if name else index
-    taken = {name.casefold() for _, name in entries}
-    return next((header.index(name) for name in roles[number] if name in header and name not in taken), None)
-
-
-def _entries(columns: str | None) -> list[tuple[str, str]]:
-    parts = (entry.partition("=") for entry in columns.split(",")) if columns else ()
-    return [(label.strip().lower(), name.strip()) for label, _, name in parts]
+    if roles[number][0] in places:
+        return places[roles[number][0]]
+    free = ["" if index in places.values() else name.casefold() for index, name in enumerate(table.header or ())]
+    return next((free.index(name) for name in roles[number] if name in free), None)
 
 
 def _by_order(table: Table, roles: Roles, first: int | None, second: int | None) -> tuple[int, int]:
     if table.width != 2 or any(name.casefold() in _NOT_TEXT for name in table.header or ()):
-        shown = " | ".join(" ".join(cell.split())[:20] for cell in (table.header or table.rows[0])[:8])
         a, b = (role[0] for role in roles)
         raise InputError(
-            f"{table.path}: cannot tell the {a} and the {b} among its {counted(table.width, 'column')} ({shown}). "
-            f"Name them, as in --columns {a}=HEADING,{b}=HEADING."
+            f"{table.path}: cannot tell the {a} and the {b} among its {counted(table.width, 'column')} "
+            f"({table.glimpse}). Name them, as in --columns {a}=HEADING,{b}=HEADING."
         )
     return (1, 0) if first == 1 or second == 0 else (0, 1)
 
 
 def clean_records(pairs: Iterable[Pair]) -> Cleaned:
     """Like `clean`, but line breaks stay, and a side may be of any length."""
-    dropped: Counter[str] = Counter()
-
-    def usable() -> Iterator[Pair]:
-        for pair in pairs:
-            first, second = (side.replace("\r\n", "\n").replace("\ufeff", "").strip() for side in pair)
-            if first and second:
-                yield first, second
-            else:
-                dropped["empty"] += 1
-
-    left = distinct(kept := spooled(usable()))
-    dropped["duplicate"] = len(kept) - len(left)
-    return Cleaned(left, dict(+dropped), identical=sum(a == b for a, b in left))
+    return clean(pairs, max_characters=math.inf, max_ratio=math.inf, keep_lines=True)

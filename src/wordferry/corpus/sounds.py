@@ -1,7 +1,6 @@
 """Read recordings with their transcripts: a table of `audio` and `text`, or a LibriSpeech folder."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from wordferry.core.progress import counted
 from wordferry.core.spool import spooled
 from wordferry.corpus.guessing import SOUNDS
 from wordferry.corpus.pairs import Pair
-from wordferry.corpus.records import Roles, read_records
+from wordferry.corpus.records import Roles, read_table, records_in
 from wordferry.corpus.texts import Files, Texts, sound_path
 from wordferry.text.lines import read_lines
 
@@ -30,28 +29,20 @@ def _table(path: Path, columns: str | None, encoding: str | None) -> tuple[Itera
         raise InputError(
             f"{path}: is one recording. Give a table with the columns audio and text, or a LibriSpeech folder."
         )
-    read = read_records(path, _ROLES, columns, encoding)
+    read = records_in(table := read_table(path, _ROLES, columns, encoding), _ROLES, columns)
     turn = -1 if not any(read.names) and not columns and any(is_sound_name(x.strip()) for _, x in read.pairs) else 1
     rows = (pair[::turn] for pair in read.pairs)
-    return ((_located(name, path), " ".join(text.split())) for name, text in rows), read.description
+    return ((sound_path(name, path, table.line_of), " ".join(text.split())) for name, text in rows), read.description
 
 
 def _folder(folder: Path, encoding: str | None) -> tuple[Iterator[Pair], str]:
     if not (lists := sorted(folder.rglob("[!.]*.trans.txt"))):
         raise InputError(f"{folder}: has no files such as 84-121123.trans.txt. Give a table of audio and text instead.")
-    lines = [
-        (file, *" ".join(line.split()).partition(" ")[::2])
-        for file in lists
-        for line in read_lines(file, encoding)
-        if line.strip()
-    ]
-    pairs = ((_located(name, file), text) for file, name, text in lines)
-    return pairs, f"{folder.name}: LibriSpeech, {counted(len(lines), 'recording')}"
+    pairs = spooled(chain.from_iterable(_transcripts(file, encoding) for file in lists))
+    return iter(pairs), f"{folder.name}: LibriSpeech, {counted(len(pairs), 'recording')}"
 
 
-def _located(name: str, table: Path) -> str:
-    """LibriSpeech and LJSpeech leave the ending out."""
-    for ending in () if is_sound_name(name.strip()) else (".flac", ".wav"):
-        with suppress(InputError):
-            return sound_path(name.strip() + ending, table)
-    return sound_path(name, table)
+def _transcripts(file: Path, encoding: str | None) -> Iterator[Pair]:
+    rows = [" ".join(line.split()).partition(" ") for line in read_lines(file, encoding)]
+    names = [name for name, _, _ in rows]
+    return ((sound_path(name, file, lambda x: names.index(x) + 1), text) for name, _, text in rows if name)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -19,7 +19,8 @@ from wordferry.corpus.memories import READERS
 from wordferry.corpus.xlsx import read_xlsx
 from wordferry.text.compression import unpacked_name
 from wordferry.text.languages import language_label
-from wordferry.text.lines import stream_lines
+from wordferry.text.limits import MAX_BYTES
+from wordferry.text.lines import MAX_LINE_CHARACTERS, stream_lines
 
 Parser = Callable[[Sequence[str], str], Grid]
 
@@ -42,15 +43,26 @@ class Table:
     """Rows of `width` cells each, without titles, header or blank rows."""
 
     path: str
-    format: str
+    grid: Grid = field(repr=False)
     header: list[str] | None
     rows: Sequence[list[str]] = field(repr=False)
     width: int
     skipped: list[str]
     """What was left out, in words: "header", "2 title rows"."""
-    languages: Sequence[str | None] = ()
-    synonyms: Sequence[Mapping[int, list[str]]] = field(default=(), repr=False)
-    """Both as in a `Grid`."""
+
+    @property
+    def languages(self) -> Sequence[str | None]:
+        return self.grid.languages
+
+    @property
+    def glimpse(self) -> str:
+        """The top row, for a message."""
+        return " | ".join(" ".join(cell.split())[:20] for cell in (self.header or self.rows[0])[:8])
+
+    def line_of(self, cell: str) -> int:
+        """Where the first row with this text starts. It is looked for, so this is for a message."""
+        rows = zip(self.grid.line_numbers, self.grid.rows, strict=True)
+        return next((number for number, row in rows if cell.strip() in map(str.strip, row)), 1)
 
 
 def is_table_name(path: str | Path) -> bool:
@@ -69,7 +81,8 @@ def read_file(path: str | Path, encoding: str | None = None, *, is_alone: bool =
         return READERS[suffix](path, encoding)
     if suffix in ("xlsx", "xlsm"):
         return read_xlsx(path, _top_row)
-    lines = spooled(chain.from_iterable(stream_lines(path, encoding)))
+    longest = MAX_BYTES if suffix == "json" else MAX_LINE_CHARACTERS  # Most programs write an array as one line.
+    lines = spooled(chain.from_iterable(stream_lines(path, encoding, longest)))
     parse = _PARSERS.get(suffix)
     if not parse and (is_alone or not language_label(suffix)):
         parse = _parser_by_content(lines, share=0.5 if is_alone else 0.9)
@@ -110,8 +123,7 @@ def to_table(
         keep_places: a row that is blank or misshapen stays, with empty cells.
     """
     if grid.languages:
-        width = len(grid.languages)
-        return Table(str(path), grid.format, grid.header, grid.rows, width, [], grid.languages, grid.synonyms)
+        return Table(str(path), grid, grid.header, grid.rows, len(grid.languages), [])
     titles, header = (0, grid.header) if grid.header else locate_header(grid.rows, names, labels)
     if keep_places and grid.separator == "|||":
         titles, header = 0, None
@@ -149,7 +161,7 @@ def to_table(
         strays = [(number, filled) for number, filled in zip(numbers, widths, strict=True) if filled > width]
         _report_strays(strays, width, len(rows), grid.separator, path)
         skipped.append(f"{counted(len(strays), 'row')} with too many cells")
-    return Table(str(path), grid.format, header, rows, width, skipped)
+    return Table(str(path), grid, header, rows, width, skipped)
 
 
 def filled_width(row: list[str]) -> int:

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 from wordferry.audio.reading import is_sound_name
@@ -18,7 +18,7 @@ from wordferry.corpus.guessing import LABELS, SCORES, find_columns
 from wordferry.corpus.pairs import Corpus, Pair
 from wordferry.corpus.table import is_table_name, read_file
 from wordferry.text.compression import unpacked_name
-from wordferry.text.lines import read_lines
+from wordferry.text.lines import read_lines, stream_lines
 
 Files = Sequence[str | Path]
 _PAGES = ".html", ".htm", ".xhtml"
@@ -42,14 +42,18 @@ def joined(*texts: str) -> str:
     return APART.join(parts) if all(parts) else ""
 
 
-def sound_path(name: str, table: str | Path) -> str:
+def sound_path(name: str, table: str | Path, line_of: Callable[[str], int]) -> str:
     """A relative one starts from the table's folder, or from the folder of clips beside it."""
-    if not (name := name.strip().replace("\\", "/")):
+    if not (given := name.strip().replace("\\", "/")):
         return ""
-    for folder in "", "clips", "wavs":
-        if os.path.isfile(path := Path(table).parent / folder / name):  # noqa: PTH113  Path's raises for a long name
+    endings = [""] if is_sound_name(given) else [".flac", ".wav", ""]  # LibriSpeech and LJSpeech leave them out
+    for ending, folder in product(endings, ("", "clips", "wavs")):
+        path = Path(table).parent / folder / (given + ending)
+        if os.path.isfile(path):  # noqa: PTH113  Path's raises for a long name
             return str(path)
-    raise InputError(f"{table}: the recording {name!r:.100} is missing. Give its path from the folder of this file.")
+    raise InputError(
+        f"{table}:{line_of(name)}: the recording {given!r:.100} is missing. Give its path from the folder of this file."
+    )
 
 
 def read_labelled(paths: Files, columns: str | None, encoding: str | None) -> Texts:
@@ -108,17 +112,13 @@ def _read(path: str | Path, values: str, columns: str | None, encoding: str | No
         label = _check_label(label, path)  # it has only texts
 
     def example(row: list[str]) -> Pair:
-        return joined(*(row[i] for i in found.texts)), (label or "") if found.value is None else row[
-            found.value
-        ].strip()
+        value = (label or "") if found.value is None else row[found.value].strip()
+        return joined(*(row[i] for i in found.texts)), value
 
     pairs = spooled(map(example, found.table.rows))
-    if (
-        are_sounds := label is not None
-        and all(is_sound_name(text) for text, _ in pairs if text)
-        and any(x for x, _ in pairs)
-    ):
-        pairs = spooled((sound_path(text, path), its) for text, its in pairs)
+    are_sounds = label is not None and all(is_sound_name(x) for x, _ in pairs if x) and any(x for x, _ in pairs)
+    if are_sounds:
+        pairs = spooled((sound_path(text, path, found.table.line_of), its) for text, its in pairs)
     return Texts(pairs, None, None, [found.description], len(found.texts) == 2, False, found.heading, are_sounds)
 
 
@@ -144,7 +144,8 @@ def files_in(folder: Path, label: str | None) -> Iterator[tuple[Path, str]]:
 def own_encoding(file: Path, encoding: str | None) -> str | None:
     """The files of a folder may differ, and `encoding` is for those that are not UTF-8."""
     with suppress(InputError):
-        if encoding and not all(map(str.isascii, read_lines(file))):  # ISO-2022 and UTF-16 can pass for ASCII
+        # ISO-2022 and UTF-16 can pass for ASCII.
+        if encoding and False in set(map(str.isascii, chain.from_iterable(stream_lines(file)))):
             return None
     return encoding
 

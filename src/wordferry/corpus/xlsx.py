@@ -10,6 +10,7 @@ from typing import Any
 from wordferry.core.errors import InputError, WordferryWarning
 from wordferry.corpus.grid import Grid
 from wordferry.corpus.headers import header_languages
+from wordferry.text.compression import brief
 from wordferry.text.languages import language_label, languages_of_table
 
 MAX_BYTES = 500_000_000
@@ -31,7 +32,9 @@ def read_xlsx(path: str | Path, locate_header: Callable[[Rows], int]) -> Grid:
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets the errors of its zip and XML readers through.
-        raise InputError(f"{path}: is not a readable XLSX workbook ({error}). Save it again as XLSX or CSV.") from None
+        raise InputError(
+            f"{path}: is not a readable XLSX workbook ({brief(error)}). Save it again as XLSX or CSV."
+        ) from None
     sizes = {title: sum(sum(map(bool, row)) > 1 for row in rows) for title, rows in sheets.items()}
     largest = max(sizes, key=sizes.__getitem__, default="")
     tops = {title: locate_header(rows) for title, rows in sheets.items() if sizes[title]}

@@ -64,7 +64,8 @@ class Codes:
         return cls(merges, found, end_is_apart=found == "joiner" and header != _HEADERS["joiner"])
 
     def lines(self) -> list[str]:
-        return [_HEADERS[self.style], *map(" ".join, self.merges)]
+        # A carriage return that ends a piece must not pass for part of the line's end.
+        return [_HEADERS[self.style], *(f"{a} {b}" + " " * b.endswith("\r") for a, b in self.merges)]
 
     def apply(self, lines: Iterable[str], words: Iterable[str]) -> list[str]:
         """`words` are those that the lines have, as `count_words` finds them."""

@@ -24,6 +24,11 @@ def is_packed(data: bytes) -> bool:
     return bool(_SIGNATURES.match(data))
 
 
+def brief(cause: object) -> str:
+    """A library's error as a part of one line."""
+    return f"{cause!s:.200}".partition("\n")[0]
+
+
 def display_name(path: str | Path | None) -> str:
     """Return what messages call an input."""
     return "standard input" if path is None else str(path)
@@ -82,7 +87,7 @@ def _unpack(kind: str, head: bytes, rest: Any, name: str) -> Iterator[bytes]:
         raise
     except Exception as error:  # Each format has error types of its own.
         raise InputError(
-            f"{name}: the archive is cut short, damaged or encrypted ({error}). Download or pack it again."
+            f"{name}: the archive is cut short, damaged or encrypted ({brief(error)}). Download or pack it again."
         ) from None
 
 

@@ -11,20 +11,23 @@ from pathlib import Path
 # Names that head columns and files. langcodes knows none without a further large package, and this table also spares
 # its import for the usual codes.
 _NAMES = """
-af afrikaans, am amharic, ar arabic العربية, as assamese, az azerbaijani, be belarusian, bg bulgarian, bho bhojpuri,
+af afrikaans, am amharic አማርኛ, ar arabic العربية, as assamese অসমীয়া, az azerbaijani, be belarusian,
+bg bulgarian български, bho bhojpuri भोजपुरी,
 bn bengali bangla বাংলা, ca catalan català, ceb cebuano, cs czech čeština, cy welsh cymraeg, da danish dansk,
 de german deutsch allemand alemán tedesco, el greek ελληνικά, en english englisch anglais inglés inglese inglês engels
 अंग्रेज़ी अंग्रेजी अँग्रेज़ी अँग्रेजी इंग्रजी इंग्लिश,
 eo esperanto, es spanish español spanisch espagnol, et estonian, eu basque, fa persian farsi فارسی, fi finnish suomi,
-fil filipino tagalog, fr french français francais französisch francés francese, ga irish, gl galician, gu gujarati,
-ha hausa, he hebrew עברית, hi hindi हिन्दी हिंदी, hr croatian, hu hungarian magyar, hy armenian, id indonesian, ig igbo,
-is icelandic, it italian italiano italienisch italien, ja japanese 日本語, ka georgian, kab kabyle, kk kazakh, km khmer,
-kn kannada, ko korean 한국어, la latin, lt lithuanian, lv latvian, mai maithili, mk macedonian, ml malayalam,
-mn mongolian, mr marathi मराठी, ms malay, mt maltese, my burmese, ne nepali, nl dutch nederlands, no norwegian norsk,
-or odia oriya, pa punjabi, pl polish polski, ps pashto, pt portuguese português, ro romanian română,
-ru russian русский russisch, sa sanskrit, si sinhala, sk slovak, sl slovenian, so somali, sq albanian, sr serbian,
-sv swedish svenska, sw swahili, ta tamil தமிழ், te telugu తెలుగు, th thai ไทย, tr turkish türkçe, uk ukrainian українська,
-ur urdu اردو, uz uzbek, vi vietnamese, xh xhosa, yo yoruba, yue cantonese, zh chinese mandarin 中文, zu zulu
+fil filipino tagalog, fr french français francais französisch francés francese, ga irish, gl galician,
+gu gujarati ગુજરાતી, ha hausa, he hebrew עברית, hi hindi हिन्दी हिंदी, hr croatian, hu hungarian magyar,
+hy armenian հայերեն, id indonesian, ig igbo, is icelandic, it italian italiano italienisch italien, ja japanese 日本語,
+ka georgian ქართული, kab kabyle, kk kazakh, km khmer ខ្មែរ, kn kannada ಕನ್ನಡ, ko korean 한국어, la latin, lt lithuanian,
+lv latvian, mai maithili मैथिली, mk macedonian, ml malayalam മലയാളം, mn mongolian, mr marathi मराठी, ms malay,
+mt maltese, my burmese မြန်မာ, ne nepali नेपाली, nl dutch nederlands, no norwegian norsk,
+or odia oriya ଓଡ଼ିଆ, pa punjabi ਪੰਜਾਬੀ, pl polish polski, ps pashto, pt portuguese português, ro romanian română,
+ru russian русский russisch, sa sanskrit, si sinhala සිංහල, sk slovak, sl slovenian, so somali, sq albanian,
+sr serbian српски, sv swedish svenska, sw swahili, ta tamil தமிழ், te telugu తెలుగు, th thai ไทย, tr turkish türkçe,
+uk ukrainian українська, ur urdu اردو, uz uzbek, vi vietnamese, xh xhosa, yo yoruba, yue cantonese,
+zh chinese mandarin 中文, zu zulu
 """
 _CODES = {name: code for code, *names in map(str.split, _NAMES.split(",")) for name in (code, *names)}
 NAMED = frozenset(_CODES.values())

@@ -23,32 +23,35 @@ def read_lines(path: str | Path | None, encoding: str | None = None) -> list[str
     return list(chain.from_iterable(stream_lines(path, encoding)))
 
 
-def stream_lines(path: str | Path | None, encoding: str | None = None) -> Iterator[list[str]]:
+def stream_lines(
+    path: str | Path | None, encoding: str | None = None, longest: int = MAX_LINE_CHARACTERS
+) -> Iterator[list[str]]:
     """Yield the lines of a file (None is standard input) in blocks, each as soon as it is complete.
 
     The text is UTF-8 unless a byte-order mark or `encoding` says otherwise.
     """
     name = display_name(path)
     decoder = webencodings.IncrementalDecoder(_find_encoding(encoding or "utf-8", name), errors="strict")
-    pending, line_end, lines_read = "", "\n", 0
+    pending, line_end, lines_read, size = "", "\n", 0, 0
     for block in chain(read_blocks(path), [b""]):
-        at_end, at_start = not block, not (lines_read or pending)
+        at_end, at_start, size = not block, not (lines_read or pending), size + len(block)
         try:
             # The decoder would hold a first line of under three bytes back, in case they begin a byte-order mark.
-            pending += decoder.decode(block, final=at_end or (at_start and len(block) < 3 and block.endswith(b"\n")))
+            text = decoder.decode(block, final=at_end or (size < 3 and block.endswith(b"\n")))
         except UnicodeError as error:
             raise _decoding_error(error, decoder.encoding, name, lines_read) from None
-        if at_start and _is_binary(pending):
+        if at_start and _is_binary(text):
             raise _binary_error(name)
+        pending += text
+        if not (at_end or line_end in text or len(pending) > longest):
+            continue  # Or a long line would be searched again for each block.
         # Old Mac line ends show only once it is clear that no LF is coming.
-        no_line_feed = not lines_read and (at_end or len(pending) > MAX_LINE_CHARACTERS) and "\n" not in pending
+        no_line_feed = not lines_read and (at_end or len(pending) > longest) and "\n" not in pending
         if no_line_feed and pending.count("\r") > 1:
             line_end = "\r"
         *lines, pending = (pending.replace("\r\n", line_end) if "\r" in pending else pending).split(line_end)
-        if len(lines[0] if lines else pending) > MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"{name}:{lines_read + 1}: the line has over {MAX_LINE_CHARACTERS:,} characters. Split it into lines."
-            )
+        if len(lines[0] if lines else pending) > longest:
+            raise InputError(f"{name}:{lines_read + 1}: the line has over {longest:,} characters. Split it into lines.")
         if at_end and pending:
             lines.append(pending.removesuffix("\r"))
         if lines:

@@ -7,7 +7,7 @@ from copy import copy
 from pathlib import Path
 
 from wordferry.core.errors import InputError
-from wordferry.text.compression import read_blocks
+from wordferry.text.compression import brief, read_blocks
 from wordferry.text.limits import MAX_BYTES
 
 MAX_PARTS = 20_000
@@ -66,6 +66,5 @@ class Package:
         return data.getvalue()
 
     def unreadable(self, cause: object) -> InputError:
-        return InputError(
-            f"{self._path}: is not a readable {self._kind} ({cause}). Save it again as {self._kind.split()[0]}."
-        )
+        remedy = f"Save it again as {self._kind.split()[0]}."
+        return InputError(f"{self._path}: is not a readable {self._kind} ({brief(cause)}). {remedy}")

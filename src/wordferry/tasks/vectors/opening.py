@@ -1,5 +1,6 @@
 """Word vectors from a model folder, or from a file in word2vec's or GloVe's text format."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -11,11 +12,15 @@ from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.weights import Weights
+from wordferry.corpus.texts import own_encoding
 from wordferry.subword.terms import Terms
 from wordferry.tasks.understanding.inputs import only
 from wordferry.tasks.vectors.vectors import WordVectors
 from wordferry.text.lines import stream_lines
 from wordferry.text.preparation import Preparation
+
+_SIZES = re.compile(r"\s*([0-9]{1,12})\s+([0-9]{1,6})\s*")
+_FRACTION = re.compile(r"-?[0-9]\.[0-9]{3,}(e[-+][0-9]+)?")
 
 
 def view(folder: ModelFolder) -> ModelConfig:
@@ -35,22 +40,28 @@ def stored_vectors(config: ModelConfig, terms: Terms, weights: Weights) -> WordV
     return WordVectors(terms.ids, weights["embedding"], config, prepare, ngrams)
 
 
-def read_vectors(path: str | Path) -> WordVectors:
-    """A word and its numbers on each line, perhaps after a line with how many there are of each."""
+def read_vectors(path: str | Path, encoding: str | None = None) -> WordVectors:
+    """A word and its numbers on each line, perhaps after a line with how many there are of each.
+
+    `encoding` may be meant for a corpus, so it applies only if the file is not UTF-8.
+    """
     rows: dict[str, Any] = {}
     stated, width, count = 0, 0, 0
-    for number, line in enumerate(chain.from_iterable(stream_lines(path)), 1):
+    for number, line in enumerate(chain.from_iterable(stream_lines(path, own_encoding(Path(path), encoding))), 1):
         if not (cells := [cell for cell in line.replace("\t", " ").split(" ") if cell]):
             continue
-        if not width and len(cells) == 2 and all(map(str.isdecimal, cells)):
-            stated, width = map(int, cells)
+        if not width and (sizes := _SIZES.fullmatch(line)):
+            stated, width = map(int, sizes.groups())
             continue
         width, count = width or len(cells) - 1, count + 1
         try:
-            vector = np.array(cells[-width:], np.float32)
+            with np.errstate(over="ignore"):
+                vector = np.array(cells[-width:], np.float32)
         except ValueError:
             vector = np.array([np.nan])
-        if not 0 < width < len(cells) or (count == 1 and len(cells) > width + 1) or not np.isfinite(vector).all():
+        # A few of GloVe's words hold spaces, but a number among them shows that a row is too long.
+        is_long = len(cells) > width + 1 and (count == 1 or any(map(_FRACTION.fullmatch, cells[1:-width])))
+        if not 0 < width < len(cells) or is_long or not np.isfinite(vector).all():
             raise InputError(
                 f"{path}:{number}: expected a word and {width or 'its'} numbers. Give word2vec's text format."
             )
