@@ -1,7 +1,9 @@
 """Turn a missing optional library into the command that installs it."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from wordferry.core.errors import WordferryError
 
@@ -27,5 +29,14 @@ def needs(libraries: str | tuple[str, ...], purpose: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (library := error.name or "") not in ([libraries] if isinstance(libraries, str) else libraries):
             raise
-        what = f'".[{_EXTRAS[library]}]" in the wordferry checkout' if library in _EXTRAS else library
-        raise WordferryError(f"{purpose} needs {library}, which is not installed. Run pip install {what}.") from None
+        raise WordferryError(f"{purpose} needs {library}, which is not installed. Run {_command(library)}.") from None
+
+
+def _command(library: str) -> str:
+    """It names this Python, since the `pip` on the path may belong to another."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if library not in _EXTRAS:
+        return f"{python} -m pip install {library}"
+    is_slim = library in SERVER and not find_spec("torch")  # the extra would bring torch, and with it CUDA
+    what = "-r requirements-server.txt" if is_slim else f'".[{_EXTRAS[library]}]"'
+    return f"{python} -m pip install {what} in the wordferry checkout"
