@@ -1,10 +1,12 @@
 """The LibreTranslate API and our own fields, against the command line and three real clients."""
 
+import io
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote
 
+import openpyxl
 import pytest
 from commands import run
 from deep_translator import LibreTranslator
@@ -14,9 +16,12 @@ from serving import DOG
 
 import wordferry
 from wordferry.server.catalogue import _code, name_of
+from wordferry.server.limits import Refusal
+from wordferry.server.notes import on_disk
 from wordferry.server.schemas import Translated
 
 pytestmark = pytest.mark.filterwarnings("ignore:The translation of")
+DUTCH = "De vrouw leest een boek in de tuin, en de hond rent over het gras."
 PAGE = '<p>Der <b>Hund</b> rennt, wenn 1 &lt; 2.</p><p translate="no">Hund</p>'
 
 
@@ -121,6 +126,60 @@ def test_detection(server):
     assert server.translate("😀 ", "auto") == {"translatedText": "😀 ", "detectedLanguage": detect("😀")[0]}
     assert server.translate(english := "The woman reads a book.", "auto")["translatedText"] == english
     assert "'ja'" in server.post("私は毎日庭で本を読んでいます。", "auto").json()["error"]
+
+
+def test_a_foreign_text_is_refused_even_if_it_could_be_in_several_languages(server):
+    for text in "Привет, как дела?", "¿Dónde está la estación de tren, por favor?":
+        assert "no model here reads" in server.post(text, "auto").json()["error"]
+    assert "'nl', which no model here translates into 'en'" in server.post(DUTCH, "auto").json()["error"]
+
+
+def test_each_text_of_a_list_is_translated_from_its_own_language(server, model):
+    texts = ["Die Frau liest ein Buch, und der Hund rennt über die Wiese."] * 4 + ["Park"]
+    others = ["The woman reads a book in the garden.", DUTCH, "Привет, как дела?"]
+    reply = server.translate([*texts, *others], "auto", alternatives=1)
+    assert reply["translatedText"] == [*model.translate(texts), *others] and reply["alternatives"][5:] == [[]] * 3
+    assert [x["language"] for x in reply["detectedLanguage"]] == [*["de"] * 5, "en", "nl", "ru"]
+    assert server.translate(["😀", "12"], "auto", "nl")["translatedText"] == ["😀", "12"]
+
+
+def test_a_base_address_may_end_in_a_slash(server):
+    assert server.client.get(f"{server.url}//languages").json() == server.client.get("/languages").json()
+
+
+def test_only_its_text_overrules_the_language_that_an_xliff_states(server):
+    def upload(text):
+        unit = f'<trans-unit id="1"><source>{text}</source></trans-unit>'
+        return server.upload(
+            "a.xlf", f'<xliff version="1.2"><file source-language="fr"><body>{unit}</body></file></xliff>'
+        )
+
+    error = upload("La femme lit un livre dans le jardin.").json()["error"]
+    assert "its source is fr" in error and error.endswith("Choose that as the source, or correct the file.")
+    warning, *_ = upload(DOG * 2).json()["warnings"]
+    assert warning == "a.xlf: says that its source is fr, but is translated as de."
+
+
+def test_the_client_hears_what_was_left_out_or_guessed_and_the_log_does_not(server):
+    book = openpyxl.Workbook()
+    for row in ["de", "en"], [DOG], [DOG]:
+        book.active.append(row)
+    book.create_sheet("Private").append(["a", "b", "c"])
+    book.save(file := io.BytesIO())
+    for _ in range(2):
+        (warning,) = server.upload("a.xlsx", file.getvalue()).json()["warnings"]
+        assert warning.startswith("a.xlsx: ") and "'Private'" in warning and "the field columns" in warning
+    assert "Private" not in server.log.read_text() and "warnings" not in server.upload("a.txt", DOG).json()
+    text = "Der Hund " + " ".join(f"{{x{n}}} und" for n in range(12)) + " rennt."
+    for name, place in ("a.txt", "line 1"), ("a.md", "segment 1"):
+        assert place in server.upload(name, text).json()["warnings"][0]
+
+
+def test_an_upload_without_a_temporary_folder_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "none"))
+    with pytest.raises(Refusal) as caught, on_disk("a.txt", b"", []):
+        pass
+    assert caught.value.status == 503
 
 
 @pytest.mark.parametrize(

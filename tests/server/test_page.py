@@ -78,9 +78,9 @@ def test_text_stays_text_on_a_phone_and_from_right_to_left(page):
 
 
 def test_a_dropped_file_comes_back(page, model):
-    def drop(name):
+    def drop(name, text=f"# {DOG}\n"):
         script = "([name, text]) => { const x = new DataTransfer(); x.items.add(new File([text], name)); return x; }"
-        page.dispatch_event("body", "drop", {"dataTransfer": page.evaluate_handle(script, [name, f"# {DOG}\n"])})
+        page.dispatch_event("body", "drop", {"dataTransfer": page.evaluate_handle(script, [name, text])})
 
     drop("a.pdf")
     expect(page.get_by_role("alert")).to_contain_text("must end in")
@@ -88,3 +88,6 @@ def test_a_dropped_file_comes_back(page, model):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download a_en.md").click()
     assert Path(download.value.path()).read_text("utf-8") == f"# {model.translate(DOG)}\n"
+    unit = f'<trans-unit id="1"><source>{DOG} {DOG}</source></trans-unit>'
+    drop("a.xlf", f'<xliff version="1.2"><file source-language="fr"><body>{unit}</body></file></xliff>')
+    expect(page.locator("#download")).to_contain_text("says that its source is fr")

@@ -1,6 +1,7 @@
 """Keys, other sites, limits, logs, and starting and stopping."""
 
 import json
+import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,8 @@ from contextlib import suppress
 import pytest
 from commands import refused
 from serving import DOG, serving, wait_for
+
+from wordferry.server.listening import greeting
 
 LONG = "\n".join(f"{DOG[:-1]} {'und die Frau liest ' * (1 + n % 5)}." for n in range(10_000))
 LONG_IN_HAND = 'wordferry_requests_in_hand{lane="long"}'
@@ -87,6 +90,13 @@ def test_a_client_that_stalls_is_cut_off_and_one_that_waits_is_not(model_folder)
         with sent(server, "Content-Length: 10", b"q=") as connection, suppress(ConnectionResetError):
             assert connection.recv(100) == b""
         assert server.translate(LONG[:300_000])["translatedText"]
+        server.process.send_signal(signal.SIGHUP)
+        assert server.process.wait(60) == 0
+
+
+def test_an_address_that_nobody_can_visit_comes_with_one_that_they_can():
+    with socket.socket() as unbound:
+        assert f"http://{socket.gethostname()}:0" in greeting(unbound)
 
 
 def test_a_head_is_bounded(server):

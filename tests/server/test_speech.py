@@ -67,6 +67,8 @@ def test_what_is_spoken_is_transcribed(server, clip):
     assert "garden" in found["text"] and found["language"] == "en" and 1 < found["segments"][-1]["end"] < 5
     assert send(server, "/transcribe", clip, source="EN", format="vtt").text.startswith("WEBVTT\n\n00:00:0")
     assert send(server, "/transcribe", silence(1), format="text").text == ""
+    assert send(server, "/transcribe", silence(1)).json()["warnings"] == ["No speech was heard."]
+    assert "warnings" not in found
     assert server.metric("wordferry_heard_seconds_total") > 3
 
 

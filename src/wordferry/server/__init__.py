@@ -49,7 +49,7 @@ def serve(
     with needs(SERVER, "Serving"):
         from wordferry.server.access import Keys, Sites
         from wordferry.server.app import build_app
-        from wordferry.server.listening import address_of, is_loopback, listen, run
+        from wordferry.server.listening import greeting, is_loopback, listen, run
         from wordferry.server.service import Service
         from wordferry.server.speech import Speech
     from wordferry.api import load
@@ -83,4 +83,4 @@ def serve(
         lines = [f"{name}: {model.config.direction}" for name, model in loaded.items()]
         lines += [f"{transcriber}: transcribes"] * bool(hearer)
         progress.say("\n".join(lines + [f"{name}: speaks {code}" for name, code in voices.languages.items()]))
-        run(app, listener, lambda: progress.say(f"Serving at {address_of(listener)}  (Ctrl-C stops)"))
+        run(app, listener, lambda: progress.say(greeting(listener)))

@@ -20,6 +20,7 @@ from wordferry.server.access import EXTENSION, Sites
 from wordferry.server.catalogue import SYNONYMS, name_of
 from wordferry.server.gate import Gate, error_reply, failure
 from wordferry.server.limits import Refusal
+from wordferry.server.notes import as_field
 from wordferry.server.reference import reference_page
 from wordferry.server.service import Service
 from wordferry.server.speech import Speech
@@ -128,12 +129,12 @@ def _add_speech(app: FastAPI, speech: Speech) -> None:
     class Wav(Response):
         media_type = "audio/wav"
 
-    @app.post("/transcribe", response_model=schemas.Transcribed, **_taking(schemas.Transcribing, _FORMS[2:]))
+    @app.post("/transcribe", response_model=schemas.Heard, **_taking(schemas.Transcribing, _FORMS[2:]))
     async def transcribe(request: Request) -> Response:
         """Write down what is said in a recording. The server needs --transcriber."""
-        format, transcript = await speech.transcribe(request)
+        format, transcript, notes = await speech.transcribe(request)
         if format == "json":
-            return _json(transcript.as_dict())
+            return _json(transcript.as_dict() | as_field(notes))
         content = as_bytes(x.text for x in transcript.segments) if format == "text" else transcript.subtitles(format)
         return Response(content, media_type=f"{_TRANSCRIPTS[format]}; charset=utf-8")
 

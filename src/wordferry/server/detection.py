@@ -7,10 +7,12 @@ from typing import NamedTuple
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from wordferry.server.limits import Refusal
-from wordferry.text.languages import base_language
+from wordferry.text.languages import base_language, same_language
 
 _SAMPLE = 1000  # characters
 _SURE = 0.9
+_HARDLY = 0.001  # for all served languages together: a foreign text's chance is often spread over its relatives
+_CLEARLY = 10  # times as likely as another language; single words reach that by mistake less than once in 1,000
 _UNWANTED = 0.1  # the prior of a language that would not be translated: whoever asks, expects a translation
 _WORDS = r"(?:https?://|www\.)[^\s<]*|(?P<word>[^\W\d_][^\s<]{0,1000})"
 _IN_TEXT = re.compile(_WORDS)
@@ -36,17 +38,31 @@ class Detector:
         """Up to three, best first."""
         chances, _ = self._chances(_sample(texts, _IN_TEXT))
         ranked = sorted(chances, key=chances.__getitem__, reverse=True)[:3]
-        return [x for code in ranked if (x := Guess(code, round(100 * chances[code], 1))).confidence] or [NOTHING]
+        return [x for code in ranked if (x := _guess(code, chances)).confidence] or [NOTHING]
 
     def source(self, texts: Iterable[str], target: str, is_html: bool = False) -> Guess | None:
         """The language to translate from, or None if there are no words."""
-        chances, other = self._chances((is_html and _sample(texts, _IN_HTML)) or _sample(texts, _IN_TEXT))
+        chances, other = self._chances(_words(texts, is_html))
         if other:
-            raise Refusal(f"source: the text seems to be in {other!r}, which no model here reads. Name its language.")
+            raise Refusal(
+                f"source: the text seems to be in {other.language!r}, which no model here reads. Name its language."
+            )
         best = max(chances, key=lambda x: chances[x] * (1 if target in self._targets[x] else _UNWANTED), default=None)
-        return None if best is None else Guess(best, round(100 * chances[best], 1))
+        return None if best is None else _guess(best, chances)
 
-    def _chances(self, text: str) -> tuple[dict[str, float], str | None]:
+    def source_among(self, text: str, usual: Guess, is_html: bool) -> Guess:
+        """A short text tells little, so it has the `usual` language of its list unless it is clearly in another."""
+        chances, other = self._chances(_words([text], is_html))
+        best = max(chances, key=chances.__getitem__, default=None)
+        is_clear = best and chances[best] > _CLEARLY * chances[usual.language]
+        return other or (_guess(best, chances) if best and is_clear else usual)
+
+    def is_in(self, texts: Iterable[str], label: str | None) -> bool:
+        """Whether they are surely in a served language, which is named as its model does."""
+        chances, _ = self._chances(_sample(texts, _IN_TEXT))
+        return any(chance > _SURE and same_language(code, label) for code, chance in chances.items())
+
+    def _chances(self, text: str) -> tuple[dict[str, float], Guess | None]:
         """Each served language's probability; and another language, if the text is surely in that one."""
         if not text:
             return {}, None
@@ -56,8 +72,17 @@ class Detector:
         strangers = [code for code, label in self._labels.items() if not label]
         rest = max(0.0, 1 - sum(ranked[label] for label in known if label)) / max(len(strangers), 1)
         chances = {code: ranked[label] if label else rest for code, label in self._labels.items()}
-        is_foreign = not strangers and top not in known and top != "zxx" and ranked[top] > _SURE
-        return chances, top if is_foreign else None
+        is_clear = ranked[top] > _SURE or sum(chances.values()) < _HARDLY
+        is_foreign = not strangers and top not in known and top != "zxx" and is_clear
+        return chances, _guess(top, ranked) if is_foreign else None
+
+
+def _guess(language: str, chances: Mapping[str, float]) -> Guess:
+    return Guess(language, round(100 * chances[language], 1))
+
+
+def _words(texts: Iterable[str], is_html: bool) -> str:
+    return (is_html and _sample(texts, _IN_HTML)) or _sample(texts, _IN_TEXT)
 
 
 def _sample(texts: Iterable[str], pattern: re.Pattern[str]) -> str:

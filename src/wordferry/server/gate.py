@@ -31,6 +31,7 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start, status, headers = time.perf_counter(), 0, dict(scope["headers"])
+        scope["path"] = "/" + scope["path"].lstrip("/")  # a client whose base address ends in a slash sends two
 
         async def send_safely(message: Message) -> None:
             nonlocal status

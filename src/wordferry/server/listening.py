@@ -9,7 +9,6 @@ import signal
 import socket
 import sys
 import threading
-import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -17,10 +16,12 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from wordferry.core.errors import SettingsError, WordferryWarning
+from wordferry.core.errors import SettingsError
+from wordferry.server.notes import diverting_warnings
 from wordferry.server.protocol import BoundedProtocol
 
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, so that the proxy is the one to close
+_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _SWITCH_SECONDS = 0.0002  # a search asks for the GIL at every step, and would wait 5 ms for a thread that parses
 
 
@@ -43,9 +44,13 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def address_of(listener: socket.socket) -> str:
+def greeting(listener: socket.socket) -> str:
+    """Nobody can visit an address such as 0.0.0.0, which stands for all of the machine's."""
     host, port, *_ = listener.getsockname()
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    line = f"Serving at http://{f'[{host}]' if ':' in host else host}:{port}  (Ctrl-C stops)"
+    if ipaddress.ip_address(host).is_unspecified:
+        line += f"\nOther machines use this one's name or IP address, as in http://{socket.gethostname()}:{port}"
+    return line
 
 
 def _resolved(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
@@ -65,14 +70,14 @@ def run(app: ASGIApp, listener: socket.socket, announce: Callable[[], None]) -> 
     )
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes what it cannot parse
     with ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings(action="ignore", category=WordferryWarning))  # and so may these
+        stack.enter_context(diverting_warnings())
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_SECONDS)
         if threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:  # uvicorn raises its signal again once it has finished
-                stack.callback(
-                    signal.signal, number, signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-                )
+            for number in _SIGNALS:  # uvicorn raises its signal again once it has finished
+                if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+                    before = signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+                    stack.callback(signal.signal, number, before)
         gc.freeze()
         announce()
         server.run([listener])

@@ -10,7 +10,9 @@ from wordferry.documents import Request, html
 from wordferry.server.catalogue import Route
 from wordferry.tasks.align.ranges import Link, linked_ranges
 from wordferry.tasks.translate.files import translate_marked
+from wordferry.tasks.translate.review import Tally
 from wordferry.tasks.translate.translation import Translation, by_rank, joined
+from wordferry.tasks.translate.translator import Translator
 from wordferry.text.glossary import Glossary
 from wordferry.text.segments import Segment
 
@@ -60,7 +62,7 @@ class Order:
 
     def segments(self, segments: Sequence[Segment]) -> Sequence[Segment]:
         for leg, options in zip(self.route, self._options(), strict=False):
-            segments = translate_marked(leg.model, segments, 0, options, lambda *_: None)
+            segments = _segments(leg.model, segments, options)
         return segments
 
     def request(self, encoding: str | None = None, columns: str | None = None) -> Request:
@@ -102,6 +104,13 @@ class Order:
             found = linked_ranges(pairs, leg.model.context(0, source=leg.source, target=leg.target))
             links = list(map(_composed, links, found)) if place else found
         return links
+
+
+def _segments(model: Translator, segments: Sequence[Segment], options: dict[str, Any]) -> Sequence[Segment]:
+    tally = Tally("segment")
+    segments = translate_marked(model, segments, 0, options, lambda texts, all: tally.add(texts, [x[0] for x in all]))
+    tally.warn()
+    return segments
 
 
 def _after(second: Translation, first: Translation) -> Translation:

@@ -147,7 +147,12 @@ class Translated(Described):
     """Words that belong together, as `source` and `target`, each a start and an end."""
 
 
-class TranslatedFile(Described):
+class Warned(Described):
+    warnings: list[str] | None = None
+    """What was left out or may be wrong, if anything."""
+
+
+class TranslatedFile(Warned):
     translatedFileUrl: str
     """It needs no key, and expires."""
 
@@ -167,7 +172,11 @@ class Transcribed(Described):
     """Each with its `start` and `end` in seconds, its `text` and its `language`."""
 
 
-class Interpreted(Described):
+class Heard(Warned, Transcribed):
+    pass
+
+
+class Interpreted(Warned):
     transcript: Transcribed
     """As from /transcribe."""
     translation: Transcribed

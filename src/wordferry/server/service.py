@@ -1,6 +1,8 @@
 """Answer the requests that translate or detect."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -16,9 +18,10 @@ from wordferry.server.intake import Intake
 from wordferry.server.lanes import SHORT, Lanes
 from wordferry.server.limits import Limits, Refusal
 from wordferry.server.metrics import Metrics
+from wordferry.server.notes import as_field
 from wordferry.server.orders import Order, Reply
 from wordferry.server.store import Store
-from wordferry.server.uploads import checked_name, translate_upload
+from wordferry.server.uploads import Languages, checked_name, translate_upload
 from wordferry.text.compression import is_packed
 
 _TERMS_PER_CHARACTER = 10  # that take as long
@@ -38,14 +41,8 @@ class Service:
         beam: int | None,
         url: str | None,
     ) -> None:
-        self.catalogue, self.store, self.keys, self.limits, self.metrics = (
-            catalogue,
-            store,
-            keys,
-            limits,
-            Metrics(lanes),
-        )
-        self.lanes, self._beam, self._url = lanes, beam, url
+        self.catalogue, self.store, self.keys, self.limits = catalogue, store, keys, limits
+        self.lanes, self.metrics, self._beam, self._url = lanes, Metrics(lanes), beam, url
         self.intake, self._detector = Intake(limits), Detector(catalogue.targets)
 
     def warm_up(self) -> None:
@@ -67,14 +64,25 @@ class Service:
                 order.route, order.beam, order.terms, is_html, alternatives, asked.confidence, asked.alignment
             )
             cost = size + len(texts) + len(order.terms) // _TERMS_PER_CHARACTER
+            work = partial(self._each_from_its_own, order, guess, asked.target) if guess and len(texts) > 1 else order
             try:
-                replies = await self.lanes.lane_for(cost).run(order, texts, cost, request.receive)
+                replies = await self.lanes.lane_for(cost).run(work, texts, cost, request.receive)
             except InputError as error:
                 raise Refusal(str(error)) from None
         self.metrics.characters.inc(size)
-        if guess:
-            replies = [reply | {"detectedLanguage": guess._asdict()} for reply in replies]
+        if guess and work is order:
+            replies[0]["detectedLanguage"] = guess._asdict()
         return replies[0] if isinstance(asked.q, str) else {key: [x[key] for x in replies] for key in replies[0]}
+
+    def _each_from_its_own(self, order: Order, usual: Guess, target: str, texts: list[str]) -> list[Reply]:
+        """A list may mix languages. One that cannot be translated comes back as it is, and does not fail the rest."""
+        guesses = [usual if usual is NOTHING else self._detector.source_among(x, usual, order.is_html) for x in texts]
+        target, replies = self.catalogue.code("target", target), {}
+        for code in {guess.language for guess in guesses}:
+            has_way = usual is not NOTHING and target in self.catalogue.targets.get(code, ())
+            some = [text for text, guess in zip(texts, guesses, strict=True) if guess.language == code]
+            replies[code] = iter(replace(order, route=self.catalogue.route(code, target) if has_way else ())(some))
+        return [next(replies[guess.language]) | {"detectedLanguage": guess._asdict()} for guess in guesses]
 
     async def detect(self, request: Request) -> list[Reply]:
         async with self.intake.parameters(request) as given:
@@ -89,16 +97,16 @@ class Service:
             sources = [code for code, targets in self.catalogue.targets.items() if target in targets]
             size = SHORT + len(content := asked.file.content) * (_PACKING if is_packed(content) else 1)
 
+            languages = Languages(sources, lambda texts: self.order(asked, texts, size)[0], self._detector.is_in)
+            notes: list[str] = []
+
             def work(_: object) -> list[str]:
-                result = translate_upload(
-                    name, content, reading, sources, self.limits, lambda texts: self.order(asked, texts, size)[0]
-                )
+                result = translate_upload(name, content, reading, languages, self.limits, notes)
                 return [self.store.put(f"{name.stem}_{quote(target, safe='')}{name.suffix}", result)]
 
             (secret,) = await self.lanes.lane_for(size + 1).run(work, [None], size, request.receive)
-        return {
-            "translatedFileUrl": f"{(self._url or str(request.base_url)).rstrip('/')}/download_file/{quote(secret)}"
-        }
+        address = f"{(self._url or str(request.base_url)).rstrip('/')}/download_file/{quote(secret)}"
+        return {"translatedFileUrl": address} | as_field(notes)
 
     def checked(self, kind: type[schemas.Parameters], request: Request, given: dict[str, Any]) -> schemas.Parameters:
         if self.keys:
@@ -128,7 +136,11 @@ class Service:
             raise Refusal("glossary: a translation is so much longer than its term that the text could grow too large.")
         if asked.source.lower() != "auto":
             return Order(self.catalogue.route(asked.source, asked.target), self._beam, terms), None
-        guess = self._detector.source(texts(), self.catalogue.code("target", asked.target), is_html)
-        return Order(
-            self.catalogue.route(guess.language, asked.target) if guess else (), self._beam, terms
-        ), guess or NOTHING
+        target = self.catalogue.code("target", asked.target)
+        if not (guess := self._detector.source(texts(), target, is_html)):
+            return Order((), self._beam, terms), NOTHING
+        if target not in (guess.language, *self.catalogue.targets[guess.language]):
+            raise Refusal(
+                f"source: the text seems to be in {guess.language!r}, which no model here translates into {target!r}."
+            )
+        return Order(self.catalogue.route(guess.language, asked.target), self._beam, terms), guess

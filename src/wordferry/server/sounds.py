@@ -1,29 +1,24 @@
 """Sound as the bytes of a request or a reply, within the limits."""
 
 import io
-import tempfile
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from wordferry.audio.reading import Samples, read_sound
 from wordferry.audio.writing import write_wav
 from wordferry.core.errors import InputError
 from wordferry.core.hearing import SPEECH_RATE
 from wordferry.server.limits import Limits, Refusal
+from wordferry.server.notes import on_disk
 from wordferry.simd.arrays import Array
 from wordferry.tasks.speak.voice import Voice
 
 _SPOKEN = 2  # times the limit of a recording: the longest speech, since a few digits take long to say
 
 
-def decoded(content: bytes, limits: Limits) -> Samples:
+def decoded(content: bytes, limits: Limits, notes: list[str]) -> Samples:
     """Decoding stops at the limit, since a small file may hold hours."""
-    with tempfile.TemporaryDirectory(prefix="wordferry-") as folder:
-        (path := Path(folder, "file")).write_bytes(content)
-        try:
-            values = read_sound(path, SPEECH_RATE, limits.sound_seconds + 1)
-        except InputError as error:
-            raise Refusal(str(error).replace(str(path), "file")) from None
+    with on_disk("file", content, notes) as path:
+        values = read_sound(path, SPEECH_RATE, limits.sound_seconds + 1)
     if not len(values):
         raise Refusal("file: it is too short to hold a sound. Send the whole recording.")
     if len(values) > limits.sound_seconds * SPEECH_RATE:

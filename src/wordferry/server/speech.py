@@ -17,6 +17,7 @@ from wordferry.server import schemas
 from wordferry.server.catalogue import tag_of
 from wordferry.server.lanes import MEDIUM, Lane
 from wordferry.server.limits import Refusal
+from wordferry.server.notes import as_field, noting
 from wordferry.server.orders import Reply
 from wordferry.server.schemas import T
 from wordferry.server.service import Service
@@ -43,20 +44,21 @@ class Speech:
                 sound = spoken(self.voices.choose(language), "Hello.", self._limits)
         if self.transcriber:
             with suppress(Refusal), warnings.catch_warnings(action="ignore", category=WordferryWarning):
-                self._heard(decoded(sound, self._limits), "auto")
+                self._heard(decoded(sound, self._limits, []), "auto")
 
-    async def transcribe(self, request: Request) -> tuple[str, Transcript]:
-        """With the format that is asked for."""
+    async def transcribe(self, request: Request) -> tuple[str, Transcript, list[str]]:
+        """With the format that is asked for, and the warnings."""
         async with self._service.intake.parameters(request, has_file=True) as given:
             asked = self._checked(schemas.Transcribing, request, given)
-            return asked.format, await self._hear(request, asked, lambda transcript: transcript)
+            return asked.format, *await self._hear(request, asked, lambda transcript: transcript)
 
     async def interpret(self, request: Request) -> Reply:
         async with self._service.intake.parameters(request, has_file=True) as given:
             asked, catalogue = self._checked(schemas.Interpreting, request, given), self._service.catalogue
             target = catalogue.code("target", asked.target)
             self._service.order(asked, list, 0)  # a wrong language is refused before the work
-            return await self._hear(request, asked, lambda transcript: self._interpreted(transcript, asked, target))
+            reply, notes = await self._hear(request, asked, lambda heard: self._interpreted(heard, asked, target))
+        return reply | as_field(notes)
 
     async def speak(self, request: Request) -> bytes:
         async with self._service.intake.parameters(request) as given:
@@ -73,15 +75,23 @@ class Speech:
             raise Refusal("This server has no transcriber. Start it with --transcriber.", 403)
         return self._service.checked(kind, request, given)
 
-    async def _hear(self, request: Request, asked: schemas.Hearing, then: Callable[[Transcript], T]) -> T:
+    async def _hear(
+        self, request: Request, asked: schemas.Hearing, then: Callable[[Transcript], T]
+    ) -> tuple[T, list[str]]:
         """Only decoding tells a recording's length. It has another lane, so that a refusal waits for no speech."""
-        lanes = self._service.lanes
+        lanes, content = self._service.lanes, asked.file.content
+        notes: list[str] = []
+
+        def work() -> T:
+            with noting(notes):
+                return then(self._heard(samples, asked.source))
+
         check_size(asked.file, self._limits)
-        samples = await _run(lanes.lane_for(MEDIUM), request, lambda: decoded(asked.file.content, self._limits))
+        samples = await _run(lanes.lane_for(MEDIUM), request, lambda: decoded(content, self._limits, notes))
         seconds = len(samples.values) / samples.rate
-        found = await _run(lanes.speech_lane_for(seconds), request, lambda: then(self._heard(samples, asked.source)))
+        found = await _run(lanes.speech_lane_for(seconds), request, work)
         self._service.metrics.heard_seconds.inc(seconds)
-        return found
+        return found, notes
 
     def _heard(self, samples: Samples, source: str) -> Transcript:
         assert self.transcriber

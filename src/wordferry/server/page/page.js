@@ -127,6 +127,7 @@ async function translateFile(file) {
     const name = reply.translatedFileUrl.split("/").pop();
     const text = `Download ${decodeURIComponent(name).replace(/^[^.]*\./, "")}`;
     line.replaceChildren(Object.assign(document.createElement("a"), { href: `download_file/${name}`, textContent: text }));
+    if (reply.warnings) line.append(` ${reply.warnings.join(" ")}`);
     if (!document.activeElement.matches("textarea, input")) line.firstChild.focus();
   } catch (error) {
     line.remove();

@@ -51,16 +51,18 @@ export class Speech {
     this.#hearing?.abort();
     const { signal } = (this.#hearing = new AbortController());
     ui.hearing.textContent = `Transcribing${name ? ` ${name}` : ""}…`;
+    let warnings = [];
     try {
       const more = { file: await prepared(sound, settings), subtitles: name ? "srt" : "", speech: false };
       const reply = await upload("interpret", { ...fields, ...more }, settings.fileLimit, signal);
       if (name) this.#link(`${name.replace(/\.[^.]*$/, "")}_${fields.target}.srt`, reply.subtitles);
       ui.input.value = reply.transcript.text;
+      warnings = reply.warnings ?? [];
       this.translate(0, () => name || ui.listen.hidden || ui.listen.disabled || this.#speak());
     } catch (error) {
       if (!signal.aborted) ui.error.textContent = `${name ?? "The recording"}: ${error.message.replace(/^file: /, "")}`;
     }
-    if (!signal.aborted) ui.hearing.textContent = "";
+    if (!signal.aborted) ui.hearing.textContent = warnings.join(" ");
   }
 
   #link(download, text) {
