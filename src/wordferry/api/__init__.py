@@ -1,41 +1,30 @@
 """The public functions. Each imports the layers that it needs when it is called."""
 
-from wordferry.api.bench import align, bpe, read_pairs, report
-from wordferry.api.models import export, info, load
-from wordferry.api.scoring import evaluate, score
-from wordferry.api.speech import interpret, speak, subtitle, transcribe
-from wordferry.api.training import SAMPLE, demo, plan, train
-from wordferry.api.translating import translate_file
-from wordferry.api.understanding import classify, embed, tag, topics
-from wordferry.api.writing import generate, read_examples, record_lines, screenplay_records, screenwriter, summarize
-
-__all__ = [
-    "SAMPLE",
-    "align",
-    "bpe",
-    "classify",
-    "demo",
-    "embed",
-    "evaluate",
-    "export",
-    "generate",
-    "info",
-    "interpret",
-    "load",
-    "plan",
-    "read_examples",
-    "read_pairs",
-    "record_lines",
-    "report",
-    "score",
-    "screenplay_records",
-    "screenwriter",
-    "speak",
-    "subtitle",
-    "summarize",
-    "tag",
-    "topics",
-    "train",
-    "transcribe",
-    "translate_file",
-]
+from wordferry.api.bench import align as align
+from wordferry.api.bench import bpe as bpe
+from wordferry.api.bench import read_pairs as read_pairs
+from wordferry.api.bench import report as report
+from wordferry.api.models import export as export
+from wordferry.api.models import info as info
+from wordferry.api.models import load as load
+from wordferry.api.scoring import evaluate as evaluate
+from wordferry.api.scoring import score as score
+from wordferry.api.speech import interpret as interpret
+from wordferry.api.speech import speak as speak
+from wordferry.api.speech import subtitle as subtitle
+from wordferry.api.speech import transcribe as transcribe
+from wordferry.api.training import SAMPLE as SAMPLE
+from wordferry.api.training import demo as demo
+from wordferry.api.training import plan as plan
+from wordferry.api.training import train as train
+from wordferry.api.translating import translate_file as translate_file
+from wordferry.api.understanding import classify as classify
+from wordferry.api.understanding import embed as embed
+from wordferry.api.understanding import tag as tag
+from wordferry.api.understanding import topics as topics
+from wordferry.api.writing import generate as generate
+from wordferry.api.writing import read_examples as read_examples
+from wordferry.api.writing import record_lines as record_lines
+from wordferry.api.writing import screenplay_records as screenplay_records
+from wordferry.api.writing import screenwriter as screenwriter
+from wordferry.api.writing import summarize as summarize

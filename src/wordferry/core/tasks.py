@@ -4,11 +4,10 @@ from typing import Literal, get_args
 
 from wordferry.core.errors import SettingsError
 
-TaskName = Literal[
-    "translate", "generate", "summarize", "classify", "tag", "embed", "vectors", "topics", "transcribe", "speak"
-]
+Writer = Literal["translate", "generate", "summarize"]  # their models write text
+TaskName = Literal[Writer, "classify", "tag", "embed", "vectors", "topics", "transcribe", "speak"]
 TASKS: tuple[TaskName, ...] = get_args(TaskName)
-WRITERS = "translate", "generate", "summarize"  # their models write text
+WRITERS: tuple[TaskName, ...] = get_args(Writer)
 
 
 def check_task(name: str) -> None:
