@@ -28,7 +28,7 @@ from markdown_it import MarkdownIt
 
 import wordferry
 from wordferry.api import training
-from wordferry.cli import app
+from wordferry.cli.commands import app
 from wordferry.cli.options import parse_assignments
 from wordferry.core.settings import BASE, gather, parse_time, search_settings
 from wordferry.server.limits import limits_from

@@ -10,10 +10,12 @@ import pytest
 import toys
 from commands import COMMAND, refused, run
 
-from wordferry.cli import app
+import wordferry
+from wordferry.cli.commands import app
 
 STORED = Path(__file__).parents[1] / "bundle"
 TOPICS, VECTORS, LINEAR = (STORED / "readers-1" / name for name in ("topics", "vectors", "linear"))
+DOC2VEC = STORED / "readers-1" / "doc2vec"
 
 
 @pytest.mark.parametrize(
@@ -55,12 +57,85 @@ def test_topics_refuses_a_picture_before_the_work_and_takes_steps(tmp_path):
     corpus = toys.write(tmp_path / "a.txt", [text for _, text in toys.labelled(50, size=4)])
     command = "topics", corpus, "--steps", 5, "--topics", 3, "--threads", 1, "--json"
     assert ".svg or .png" in refused(*command, "--plot", tmp_path / "a.jpg")
-    assert json.loads(run(*command).out) == json.loads(run(*command).out)
+    found, fewer = (json.loads(run(*command, *flags).out) for flags in ([], ["--top", 2]))
+    assert [x["words"][:2] for x in found["topics"]] == [x["words"] for x in fewer["topics"]]
+    assert found["coherence"] == fewer["coherence"]
 
 
-def test_a_flag_that_would_do_nothing_is_refused():
-    assert "--margin serves --mine" in refused("embed", "m", "--margin", 1.1)
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("embed m --margin 1.1", "embed m --top 3", "embed m -o a.npy --json", "vectors m -o a.vec --top 3"),
+        *("evaluate VECTORS a.tsv --no-ter", "evaluate VECTORS a.tsv --no-protect", "evaluate VECTORS a.tsv --beam 0"),
+        *("topics a.txt --whole", "topics TOPICS --whole", "topics TOPICS a.txt --top 3", "align hmm --head 1"),
+        *("align hmm --device cuda", "report LINEAR --source de", "report TOPICS --test a --train a"),
+        *("classify LINEAR a.csv --columns text=a --whole", "summarize textrank a.csv --columns text=a --lines"),
+        *("transcribe m --format srt --json", "speak m --text a --encoding cp1252", "translate m --review -"),
+        "evaluate v.vec a.tsv --set beam=2",
+    ],
+)
+def test_a_flag_that_would_do_nothing_is_refused(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(toys.write(tmp_path / "v.vec", ["a 1 2"]).parent)
+    words = [{"TOPICS": TOPICS, "VECTORS": VECTORS, "LINEAR": LINEAR}.get(word, word) for word in line.split()]
+    assert refused(*words).startswith(f"error: --{line.rpartition(' --')[2].split()[0]} ")
+
+
+def test_columns_do_not_serve_word_lists():
     assert "--columns does not serve" in refused("evaluate", VECTORS, "a.tsv", "--columns", "a,b,score")
+
+
+def test_a_device_that_a_model_cannot_use_is_said():
+    assert "only on the CPU" in run("classify", LINEAR, "--device", "cuda").err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("train a -o m b", "evaluate m a --json b", "score o a --json b", "bpe a --undo b", "align m a --json b"),
+        *("report a --overwrite b", "topics a --json b", "screenplay records a --overwrite b", "vectors m a --json b"),
+    ],
+)
+def test_files_may_stand_on_both_sides_of_a_flag(line):
+    _, bound, _ = app.parse_args(line.split())
+    given = [str(x) for value in bound.args for x in (value if isinstance(value, list) else [value])]
+    assert given[-2:] == ["a", "b"]
+
+
+@pytest.mark.parametrize("line", ["train a", "demo", "export m", "report m", "topics a"])
+def test_a_hyphen_never_becomes_a_name(line):
+    status, _, err = run(*line.split(), "-o", "-")
+    assert status and "cannot" in err and not Path("-").exists()
+
+
+def test_a_second_glossary_is_not_taken_for_a_corpus():
+    assert "repeat --glossary" in refused("evaluate", "m", "a.tsv", "--glossary", "b.csv", "c.csv")
+
+
+def test_a_wrong_command_line_gets_one_line():
+    assert run("tag", "m", "a", "b") == (
+        2,
+        "",
+        "error: b: is more than this command takes. See `wordferry tag --help`.\n",
+    )
+
+
+def test_the_encoding_reaches_a_file_of_vectors(tmp_path):
+    (file := tmp_path / "a.VEC").write_text("café 1 2\ntea 1 3\ndog 3 1\n", "cp1252")
+    (pairs := tmp_path / "a.txt").write_text("café tea 9\ncafé dog 1\n", "cp1252")
+    assert run("vectors", file, "tea", "--top", 1, "--encoding", "cp1252").out.startswith("tea\tcafé ")
+    assert run("evaluate", file, pairs, "--encoding", "cp1252").status == 0
+    assert wordferry.evaluate(file, pairs, encoding="cp1252").lists
+
+
+def test_a_page_is_labelled_by_its_text(tmp_path):
+    page = toys.write(tmp_path / "a.html", ["<script>hammer, drill, wrench</script><p>plum</p>"])
+    assert run("classify", LINEAR, page, "--whole").out == run("classify", LINEAR, input="plum").out
+
+
+def test_bpe_replaces_no_file_in_a_folder(tmp_path):
+    first, second, earlier = (toys.write(tmp_path / name, [name]) for name in ("a", "b", "out/b"))
+    assert "--overwrite" in refused("bpe", first, second, "--merges=1", "-o", earlier.parent)
+    assert earlier.read_text() == "out/b\n"
 
 
 def test_word_lists_of_one_name_are_both_scored(tmp_path):
@@ -82,7 +157,7 @@ def test_a_folder_gets_a_line_for_each_file(tmp_path):
     texts = {tmp_path / "in/a.txt": "plum", tmp_path / "in/b.txt": "", tmp_path / "in/more/c.txt": "hammer"}
     for path, text in texts.items():
         path.write_text(text)
-    for command in ["classify", LINEAR], ["topics", TOPICS], ["summarize", "textrank"]:
+    for command in ["classify", LINEAR], ["topics", TOPICS], ["summarize", "textrank"], ["embed", DOC2VEC]:
         alone = [run(*command, path, "--json", *["--whole"] * (command[0] != "summarize")).out for path in texts]
         together = run(*command, tmp_path / "in", "--json").out.splitlines()
         assert list(map(json.loads, together)) == [
@@ -108,6 +183,7 @@ def test_files_of_the_wrong_kind_are_refused(tmp_path):
     assert "--columns" in refused("summarize", "textrank", toys.write(tmp_path / "a.csv", ["id,body"]))
     assert "transcribe" in refused("classify", LINEAR, toys.write(tmp_path / "a.ogg", ["OggS"]))
     assert "not XLSX" in refused("classify", LINEAR, "-o", tmp_path / "a.xlsx", input="plum")
+    assert "Add --json" in refused("classify", LINEAR, "-o", tmp_path / "a.jsonl", input="plum")
     assert "folder does not exist" in refused("bpe", "--merges=1", "--codes", tmp_path / "c", "-o", tmp_path / "no/x")
     assert not (tmp_path / "c").exists()
 

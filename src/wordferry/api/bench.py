@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from wordferry.api.arguments import File, Files, checked_threads, listed
 from wordferry.api.models import load, loaded, open_folder, read_for
 from wordferry.api.training import train as trainer
-from wordferry.core.errors import InputError, SettingsError
-from wordferry.core.files import new_file, protect
+from wordferry.core.errors import InputError, SettingsError, refuse_flags
+from wordferry.core.files import check_file, new_file, protect
 from wordferry.core.progress import Progress
 from wordferry.core.tasks import WRITERS
 
@@ -129,6 +129,7 @@ def report(
     paths = [*listed(models), *more]
     if not 1 <= len(paths) <= len(COLOURS):
         raise SettingsError(f"A report compares 1 to {len(COLOURS)} models, not {len(paths)}.")
+    check_file(Path(out))
     if not overwrite:
         inputs = [*listed(test), *listed(train), *(Path(path, name) for path in paths for name in FILES)]
         protect(Path(out), map(Path, inputs))
@@ -136,6 +137,11 @@ def report(
     names = [Path(path).resolve().name for path in paths]
     own = open_folder(paths[0]).config.task
     task = "translate" if own in WRITERS else own
+    if not test:
+        refuse_flags("serves --test", train=train, source=source, target=target, columns=columns, encoding=encoding)
+    if task != "translate":
+        unused: dict[str, object] = {"source": source, "target": target, "train": task != "classify" and train}
+        refuse_flags(f"does not serve the task {task}", **unused)
     entries = [
         Entry(
             name if names.count(name) == 1 else str(path),

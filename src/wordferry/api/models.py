@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from wordferry.api.arguments import File, Files, checked_threads, listed
-from wordferry.core.errors import ModelError, SettingsError
+from wordferry.core.errors import ModelError, SettingsError, WordferryWarning, refuse_flags
 from wordferry.core.extras import needs
 from wordferry.core.tasks import TaskName
 
@@ -30,6 +31,7 @@ def load(
     device: str = "cpu",
     threads: int | None = None,
     settings: Mapping[str, Any] | None = None,
+    encoding: str | None = None,
 ) -> Any:
     """Open a model folder, or a published model by its Hugging Face name or folder; see docs/published-models.md.
 
@@ -43,28 +45,39 @@ def load(
         device: "cpu" runs the int8 engine; "cuda" or "cuda:N", and "torch" on the CPU, run torch in float32.
         threads: by default, as many as there are cores that this process may use.
         settings: of the search, such as {"coverage_penalty": 0.2}, in place of the model's own.
+        encoding: of a file of word vectors that is not UTF-8.
     """
+    from wordferry.core.tables import TableShape
     from wordferry.tasks.opening import open_model
 
+    threads = checked_threads(threads)
+    if (opened := _without_folder(model, task, threads, encoding)) is not None:
+        refuse_flags(f"serves a beam search, and {model} has none", ensemble=ensemble, set=settings)
+    else:
+        opened = open_model(task, [open_folder(name) for name in (model, *listed(ensemble))], device, threads, settings)
+    if device not in ("cpu", "auto") and (opened.config is None or isinstance(opened.config.model, TableShape)):
+        warnings.warn(f"{model} runs only on the CPU, and not on --device {device}.", WordferryWarning, stacklevel=2)
+    return opened
+
+
+def _without_folder(model: File, task: TaskName | None, threads: int | None, encoding: str | None) -> Any:
+    """TextRank, a Piper voice or a file of word vectors; or None for any other model."""
     if model == "textrank" and task in (None, "summarize"):
         from wordferry.tasks.summarize.summarizer import Summarizer
 
-        if ensemble or settings:
-            raise SettingsError("--ensemble and --set serve a model, and textrank has none. Leave them out.")
         return Summarizer()
-    is_piper = Path(model).suffix.lower() == ".onnx" or (_PIPER_NAME.fullmatch(str(model)) and not Path(model).exists())
-    if is_piper:
+    if Path(model).suffix.lower() == ".onnx" or (_PIPER_NAME.fullmatch(str(model)) and not Path(model).exists()):
         if task not in (None, "speak"):
             raise SettingsError(f"{model}: is a voice. Use it with `wordferry speak`.")
         from wordferry.tasks.speak.piper import open_piper
 
-        return open_piper(model, checked_threads(threads))
-    if Path(model).is_file() and (task == "vectors" or (not task and {".vec", ".txt"} & {*Path(model).suffixes})):
+        return open_piper(model, threads)
+    is_named_so = {".vec", ".txt"} & {suffix.lower() for suffix in Path(model).suffixes}
+    if Path(model).is_file() and (task == "vectors" or (not task and is_named_so)):
         from wordferry.tasks.vectors.opening import read_vectors
 
-        return read_vectors(model)
-    folders = [open_folder(name) for name in (model, *listed(ensemble))]
-    return open_model(task, folders, device, checked_threads(threads), settings)
+        return read_vectors(model, encoding)
+    return None
 
 
 def info(model: File) -> ModelConfig:
@@ -83,9 +96,9 @@ def export(model: File, out: File, *, format: Literal["ctranslate2"] = "ctransla
     run(seen_for("translate", open_folder(model)), Path(out), overwrite)
 
 
-def loaded(model: Any, task: TaskName | None = "translate") -> Any:
+def loaded(model: Any, task: TaskName | None = "translate", encoding: str | None = None) -> Any:
     if isinstance(model, str | os.PathLike):
-        return load(cast(File, model), task=task)
+        return load(cast(File, model), task=task, encoding=encoding)
     if task not in (None, own := getattr(model, "task", task)):
         raise SettingsError(f"The model was loaded to {own}. Load it with task={task!r}.")
     return model

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from wordferry.api.arguments import File, Files, listed
 from wordferry.api.models import loaded, read_for
-from wordferry.core.errors import InputError, SettingsError
+from wordferry.core.errors import InputError, refuse_flags
 from wordferry.core.tasks import TaskName
 
 if TYPE_CHECKING:
     from wordferry.metrics import Scores
     from wordferry.tasks.translate.aids import Entries
+
+# The flags that a task's `evaluate_files` takes beyond --columns and --encoding, and its names for them.
+_OWN_FLAGS = {"summarize": {"beam": "beam"}, "transcribe": {"beam": "beam", "source": "language", "lm": "lm"}}
 
 
 def evaluate(
@@ -43,29 +46,18 @@ def evaluate(
     A model of another task gives that task's scores, and takes only `columns` and `encoding`; a summariser also `beam`,
     and a transcriber `beam`, `source` and `lm`.
     """
-    model, files = loaded(model, task), [*listed(corpus), *more]
-    if lm and model.task != "transcribe":
-        raise SettingsError("--lm serves a transcriber. Leave it out.")
+    model, files = loaded(model, task, encoding), [*listed(corpus), *more]
+    refuse_flags("serves a transcriber", lm=model.task != "transcribe" and lm)
     options: dict[str, Any]
     if (task := model.task) != "translate":
         from wordferry.tasks.learning.records import only_columns
 
-        foreign: dict[str, object] = {
-            "reference": references,
-            "glossary": glossary,
-            "source": source and task != "transcribe",
-            "target": target,
-            "tokenize": tokenize,
-        }
-        foreign |= {
-            "lowercase": lowercase,
-            "pivot": pivot != "auto",
-            "beam": beam and task not in ("summarize", "transcribe"),
-        }
-        if given := [flag for flag, value in foreign.items() if value]:
-            raise SettingsError(f"--{given[0]} does not serve the task {task}. Leave it out.")
+        flags: dict[str, object] = {"reference": references, "glossary": glossary, "pivot": pivot != "auto"}
+        flags |= {"beam": beam, "lm": lm, "source": source, "target": target, "no_protect": not protect}
+        flags |= {"tokenize": tokenize, "lowercase": lowercase, "no_ter": not ter}
+        options = {name: flags.pop(flag) for flag, name in _OWN_FLAGS.get(task, {}).items()}
+        refuse_flags(f"does not serve the task {task}", **flags)
         evaluation = import_module(f"wordferry.tasks.{task}.evaluation")
-        options = {name: value for name, value in {"beam": beam, "language": source, "lm": lm}.items() if value}
         return evaluation.evaluate_files(model, files, only_columns(columns), encoding, **options)
     from wordferry.tasks.translate.evaluation import check_direction, evaluate_corpora
 

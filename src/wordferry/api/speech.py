@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from wordferry.api.arguments import File
 from wordferry.api.models import loaded
 from wordferry.core.errors import InputError
-from wordferry.core.files import new_file, protect
+from wordferry.core.files import check_new, new_file, protect
 from wordferry.core.printing import as_bytes
 
 if TYPE_CHECKING:
@@ -60,15 +60,17 @@ def interpret(
     """Speak a recording's translation into the WAV file `out`.
 
     For talk.wav, the texts go beside it into talk.transcript.txt and talk.translation.txt, each as soon as it is made.
+    Earlier ones, or the recording, are replaced only with `overwrite`.
     """
     from wordferry.speech.interpreting import Interpretation, check_languages, passages, target_for, translated
 
-    if not overwrite and isinstance(recording, str | Path):
-        protect(Path(out), [Path(recording)])
+    places = [Path(out).parent / f"{Path(out).stem}.{name}.txt" for name in Interpretation._fields]
+    if not overwrite:
+        protect(Path(out), [Path(recording)] if isinstance(recording, str | Path) else [])
+        check_new(places)
     writer, speaker = loaded(translator), loaded(voice, "speak")
     check_languages(writer, source, target := target_for(writer, speaker, target))
     with new_file(Path(out)) as sound:  # first, since it may fail
-        places = [Path(out).with_suffix(f".{name}.txt") for name in Interpretation._fields]
         if not (transcript := transcribe(transcriber, recording, language=source)).text:
             name = f"{recording}:" if isinstance(recording, str | Path) else "The recording"
             raise InputError(f"{name} has no speech to translate. Check that it is the right file.")

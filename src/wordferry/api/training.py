@@ -87,7 +87,7 @@ def _job(
         teacher=None if teacher is None else seen_for("translate", open_folder(teacher)),
         source_text=listed(source_text),
         target_text=listed(back_translate),
-        vectors=None if vectors is None else load(vectors, task="vectors"),
+        vectors=None if vectors is None else load(vectors, task="vectors", encoding=encoding),
     )
     return read_job(request)
 
@@ -170,4 +170,6 @@ def demo(
     with tempfile.TemporaryDirectory() as temporary:
         out = out or Path(temporary, "model")
         model = train(SAMPLE / "train.de-en.tsv", out=out, time=time, threads=threads, overwrite=overwrite, quiet=quiet)
+    if model.report.interrupted:
+        raise KeyboardInterrupt
     return evaluate_corpus(model, read_corpus([SAMPLE / "test.de-en.tsv"]))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 from wordferry.api.arguments import File, listed
 from wordferry.api.models import loaded
 from wordferry.core.errors import OutputError, SettingsError
-from wordferry.core.files import new_file, protect, writing
+from wordferry.core.files import check_file, new_file, protect
 
 if TYPE_CHECKING:
     from wordferry.tasks.translate.review import Tally
@@ -72,9 +71,7 @@ def translate_file(
                 replaced.check_result(b"")
     if review:
         check_ending(Path(review), "csv")
-        with writing(review):  # before any work is done
-            if not Path(review).exists():
-                tempfile.TemporaryFile(dir=Path(review).parent).close()
+        check_file(Path(review))
     model, n = loaded(model), checked("nbest", nbest) if json or review or nbest != 1 else 0
     tally = Tally("segment" if kind else "line", keeps_doubts=review is not None)
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from wordferry import api
-from wordferry.cli.inputs import read_rows
+from wordferry.cli.inputs import files_under, markup_for, read_rows
 from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
-from wordferry.cli.output import checked_output, destination, on_one_line, show
-from wordferry.core.errors import SettingsError
+from wordferry.cli.output import check_picture, checked_output, destination, on_one_line, row_destination, show
+from wordferry.core.errors import SettingsError, refuse_flags
 from wordferry.core.files import new_file
 from wordferry.core.printing import as_json
+
+_MATCHES, _NEAREST = 5, 10
 
 
 def embed(
@@ -23,7 +23,7 @@ def embed(
     out: Output = None,
     words: bool = False,
     search: Path | None = None,
-    top: int = 5,
+    top: int | None = None,
     mine: Path | None = None,
     margin: float | None = None,
     whole: bool = False,
@@ -38,11 +38,11 @@ def embed(
 
     Args:
         model: A model folder, or a Hugging Face name such as sentence-transformers/all-MiniLM-L6-v2.
-        file: A text on each line. The default is standard input.
+        file: A text on each line; or a folder, whose files each get a line. The default is standard input.
         out: Write to this file. One that ends in .npy gets a NumPy array with a row for each line.
         words: Give each word a vector, in its context.
         search: Print the nearest lines of this file, each as `NUMBER COSINE TEXT`, with tabs between them.
-        top: How many lines a search gives.
+        top: How many lines a search gives. The default is 5.
         mine: Print the pairs of lines, one from the input and one from this file, that translate each other.
         margin: The least margin of a mined pair. The default is 1.06; more gives fewer and surer pairs.
         whole: The whole file is one text.
@@ -54,16 +54,17 @@ def embed(
     is_array, other = bool(out and out.suffix.lower() == ".npy"), search or mine
     if sum(map(bool, (words, search, mine, is_array))) > 1:
         raise SettingsError("Give only one of --words, --search, --mine and an output that ends in .npy.")
-    if margin is not None and not mine:
-        raise SettingsError("--margin serves --mine. Leave it out.")
+    refuse_flags("serves --mine", margin=None if mine else margin)
+    refuse_flags("serves --search", top=None if search else top)
+    refuse_flags("does not serve a NumPy array", json=json and is_array)
     out = checked_output(out, [file, *filter(None, [other]), *model_files(model)], overwrite)
     lines = read_lines(other, encoding) if other else []
     embedder = api.load(model, task="embed", device=device, threads=threads)
-    blocks = read_rows(file, encoding, whole, columns)
+    blocks = read_rows(file, encoding, whole, columns, markup=markup_for(embedder))
     if out and is_array:
         _write_array(out, map(embedder.embed, blocks), embedder.width)
         return
-    with destination(out) as write:
+    with row_destination(out, [] if mine else files_under(file), json or not other) as write:
         if mine:
             found = embedder.mine(
                 (x for block in blocks for x in block), lines, **({} if margin is None else {"margin": margin})
@@ -72,7 +73,7 @@ def embed(
         elif search:
             index = embedder.index(lines)
             for block in blocks:
-                write(_matches(matches, json) for matches in index.search(block, top=top))
+                write(_matches(matches, json) for matches in index.search(block, top=_MATCHES if top is None else top))
         else:
             for block in blocks:
                 write(map(_by_word, embedder.embed_words(block)) if words else map(_vector, embedder.embed(block)))
@@ -109,13 +110,13 @@ def _write_array(out: Path, blocks: Iterable[Any], width: int) -> None:
 
 def vectors(
     model: str,
-    word: Annotated[list[str] | None, Parameter(json_list=False)] = None,
     /,
-    *,
+    *words: str,
     analogy: bool = False,
-    top: int = 10,
+    top: int | None = None,
     plot: Path | None = None,
     out: Output = None,
+    encoding: Encoding = None,
     overwrite: Overwrite = False,
     json: bool = False,
 ) -> None:
@@ -123,30 +124,36 @@ def vectors(
 
     Args:
         model: A model folder of the task vectors, or a file in word2vec's or GloVe's text format.
-        word: The words to look up.
+        words: The words to look up.
         analogy: Given three words, as `man king woman`, print what is to the third as the second is to the first.
-        top: How many words to print.
+        top: How many words to print. The default is 10.
         plot: Draw the words and their nearest, or else frequent words, in this .svg or .png file.
         out: Write all vectors to this file, in word2vec's text format.
         json: Print a JSON object for each word.
     """
-    if not (words := word or []) and not (plot or out):
+    if not (words or plot or out):
         raise SettingsError("Name some words, or give --plot or --out.")
     if analogy and len(words) != 3:
         raise SettingsError(f"--analogy needs three words, not {len(words)}, as in man king woman.")
-    place, table = checked_output(out, [Path(model), *model_files(model)], overwrite), api.load(model, task="vectors")
-    found = (
-        {" ".join(words): table.analogy(*words, top=top)} if analogy else {x: table.nearest(x, top=top) for x in words}
-    )
+    if not words:
+        refuse_flags("serves the words to look up", top=top, json=json)
+    refuse_flags("serves a file of vectors, and not a folder", encoding=Path(model).is_dir() and encoding)
+    check_picture(plot)
+    place, top = checked_output(out, [Path(model), *model_files(model)], overwrite), _NEAREST if top is None else top
+    table = api.load(model, task="vectors", encoding=encoding)
+    if analogy:
+        found = [(" ".join(words), table.analogy(*words, top=top))]
+    else:
+        found = [(word, table.nearest(word, top=top)) for word in words]
     if plot:
         from wordferry.drawing.saving import save_picture
 
-        save_picture(table.svg([*words, *(other for near in found.values() for other, _ in near)]), plot)
+        save_picture(table.svg([*words, *(other for _, near in found for other, _ in near)]), plot)
     if out:
         with destination(place) as write:
             for line in table.lines():
                 write([line])
-    for asked, near in found.items():
+    for asked, near in found:
         show(
             [
                 as_json({"word": asked, "nearest": dict(near)})

@@ -1,12 +1,14 @@
 """Read the texts that a command is to work on."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from wordferry.core.errors import InputError
+from wordferry.core.errors import InputError, refuse_flags
 
 _FILES_AT_ONCE = 64
+MARKUP = "html", "markdown"
 
 
 def named(file: Path | None) -> Path | None:
@@ -29,13 +31,12 @@ def read_rows(
     whole: bool,
     columns: str | None,
     is_paired: bool = False,
-    pages: bool = False,
+    markup: Collection[str] = (),
 ) -> Iterator[list[str]]:
-    """`read_inputs`; or with `columns`, the texts of a table's rows, with a tab between the two of a pair.
+    """`read_prose`; or with `columns`, the texts of a table's rows, with a tab between the two of a pair.
 
-    A folder gives a text for each file. Subtitles and DOCX give their text, and with `pages` so does HTML.
+    A folder gives a text for each file.
     """
-    from wordferry.audio.reading import is_sound_name
     from wordferry.corpus.table import is_table_name
     from wordferry.tasks.understanding.inputs import blocks
 
@@ -44,14 +45,10 @@ def read_rows(
             raise InputError(f"{file}: is a folder, and --columns serves a table. Leave it out, or name the table.")
         from wordferry.corpus.texts import own_encoding
 
-        read = (read_rows(path, own_encoding(path, encoding), True, None, pages=pages) for path in files_under(file))
+        read = (read_prose(path, own_encoding(path, encoding), True, markup) for path in files_under(file))
         texts = (text for rows in read for (text,) in rows)
         return blocks(texts, _FILES_AT_ONCE)
-    if file and is_sound_name(file):
-        raise InputError(f"{file}: is a recording. Make a text of it with `wordferry transcribe`.")
-    if file and file.suffix.lower() in (".srt", ".vtt", ".docx", *(".html", ".htm") * pages):
-        parts = _document_texts(file, encoding)
-        return iter([[(" " if file.suffix.lower() in (".srt", ".vtt") else "\n").join(parts)] if whole else parts])
+    refuse_flags("serves a text, and with --columns each row is one", whole=whole and bool(columns))
     is_table = file is not None and is_table_name(file) and not (is_paired and file.suffix.lower() == ".tsv")
     if columns and file:
         from wordferry.core.reading import APART
@@ -63,11 +60,33 @@ def read_rows(
             f"{file or 'standard input'}: give plain text, or a table's file with its text's column, "
             "as in --columns text=HEADING or --columns -,text."
         )
-    return read_inputs(file, encoding, not whole)
+    return read_prose(file, encoding, whole, markup)
+
+
+def read_prose(file: Path | None, encoding: str | None, whole: bool, markup: Collection[str]) -> Iterator[list[str]]:
+    """`read_inputs`; but subtitles, DOCX and the formats in `markup` give their text, a paragraph for a line."""
+    from wordferry.audio.reading import is_sound_name
+    from wordferry.documents import FORMATS, Request, read_document
+    from wordferry.text.compression import unpacked_name
+    from wordferry.text.segments import ATOM, plain_text
+
+    if file and is_sound_name(file):
+        raise InputError(f"{file}: is a recording. Make a text of it with `wordferry transcribe`.")
+    ending = Path(unpacked_name(file or "")).suffix[1:].lower()
+    if not (file and any(ending in FORMATS[name] for name in ("srt", "vtt", "docx", *markup))):
+        return read_inputs(file, encoding, not whole)
+    segments = read_document(file, Request(encoding=encoding)).segments
+    parts = [" ".join(plain_text(segment).replace(ATOM, " ").split()) for segment in segments]
+    return iter([[(" " if ending in ("srt", "vtt") else "\n").join(parts)] if whole else parts])
+
+
+def markup_for(model: Any) -> Collection[str]:
+    """A model that was trained on pages finds their text itself."""
+    return () if model.config.source.preparation.html else ("html",)
 
 
 def files_under(file: Path | None) -> list[Path]:
-    """Those of a folder, at any depth and in order; or none."""
+    """The texts of a folder, at any depth and in order; or none."""
     if not (file and file.is_dir()):
         return []
     from wordferry.corpus.texts import files_in
@@ -75,9 +94,23 @@ def files_under(file: Path | None) -> list[Path]:
     return [path for path, _ in files_in(file, None)]
 
 
-def _document_texts(file: Path, encoding: str | None) -> list[str]:
-    from wordferry.documents import Request, read_document
-    from wordferry.text.segments import ATOM, plain_text
+def recordings_in(given: Sequence[Path]) -> dict[Path, Path]:
+    """The files that are named, and the recordings at any depth in the folders; each with its name in its folder."""
+    from wordferry.audio.reading import is_sound_name
 
-    segments = read_document(file, Request(encoding=encoding)).segments
-    return [" ".join(plain_text(segment).replace(ATOM, " ").split()) for segment in segments]
+    found: dict[Path, Path] = {}
+    for path in given:
+        if not path.is_dir():
+            found[path] = Path(path.name)
+            continue
+        names = (file.relative_to(path) for file in sorted(path.rglob("*")) if is_sound_name(file) and file.is_file())
+        if not (shown := {path / x: x for x in names if not any(part.startswith(".") for part in x.parts)}):
+            raise InputError(f"{path}: has no recordings. Name a folder with files such as .wav or .mp3.")
+        found |= shown
+    return found
+
+
+def recording(file: Path | None) -> Path | None:
+    if (file := named(file)) is None and sys.stdin.isatty():
+        raise InputError("Name a recording, or send one to standard input.")
+    return file

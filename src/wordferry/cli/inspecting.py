@@ -3,26 +3,27 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from wordferry import api
 from wordferry.api.bench import STATISTICAL
 from wordferry.cli.options import Columns, Destination, Device, Encoding, Output, Overwrite, Paths, Threads, model_files
-from wordferry.cli.output import checked_output, destination, show
-from wordferry.core.errors import SettingsError
+from wordferry.cli.output import check_picture, checked_output, destination, show
+from wordferry.core.errors import SettingsError, refuse_flags
 from wordferry.core.files import writing
 from wordferry.core.printing import as_json
 
 
 def align(
     model: str,
-    corpus: list[Path] | None = None,
     /,
-    *,
+    *corpus: Path,
     out: Output = None,
     learn: Paths = None,
     heatmap: Path | None = None,
-    line: int = 1,
+    line: int | None = None,
     layer: int | None = None,
     head: int | None = None,
     source: str | None = None,
@@ -43,7 +44,7 @@ def align(
         out: Write to this file.
         learn: A larger corpus from which to learn which words go together.
         heatmap: Draw the model's attention for one line in this .svg or .png file.
-        line: Which line to draw, from 1.
+        line: Which line to draw, from 1. The default is the first.
         layer: Which of the decoder's layers to draw, from 1. The default is the last.
         head: Which head to draw, from 1. The default is their mean.
         source: The source language.
@@ -51,7 +52,11 @@ def align(
         columns: What each column holds, as for `train`.
         json: Print a JSON object for each pair, with its words and links.
     """
-    files = [] if corpus in (None, [Path("-")]) else corpus or []
+    if not heatmap:
+        refuse_flags("serves --heatmap", line=line, layer=layer, head=head)
+    refuse_flags(f"does not serve `{STATISTICAL}`", device=model == STATISTICAL and device != "cpu")
+    check_picture(heatmap)
+    files, line = [] if corpus == (Path("-"),) else list(corpus), 1 if line is None else line
     out = checked_output(out, [*(files or [Path("-")]), *(learn or ()), *model_files(model)], overwrite)
     translator = None if model == STATISTICAL else api.load(model, task="translate", device=device, threads=threads)
     if heatmap and translator is None:
@@ -101,9 +106,7 @@ def _line(alignment: Any, with_words: bool, json: bool) -> str:
 
 
 def report(
-    model: list[str],
-    /,
-    *,
+    *model: Annotated[str, Parameter(required=True)],
     out: Destination = Path("report.html"),
     test: Paths = None,
     train: Paths = None,

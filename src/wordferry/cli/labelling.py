@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from wordferry import api
-from wordferry.cli.inputs import files_under, named, read_rows
+from wordferry.cli.inputs import files_under, markup_for, named, read_rows, recordings_in
 from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, on_one_line, row_destination
-from wordferry.core.errors import InputError
+from wordferry.core.errors import InputError, refuse_flags
 from wordferry.core.printing import as_json
 
 
@@ -47,12 +47,15 @@ def classify(
 
     out = checked_output(out, [file, *model_files(model)], overwrite)
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
-    with row_destination(out, file, json) as write:
-        is_paired = bool(pairs or classifier.config.reading.takes_pairs)
-        if classifier.config.hearing and file and (is_sound_name(file) or file.is_dir()):
-            blocks: Iterable[list[str]] = [[str(path) for path in files_under(file) or [file]]]
-        else:
-            blocks = read_rows(file, encoding, whole, columns, is_paired)
+    is_paired = bool(pairs or classifier.config.reading.takes_pairs)
+    if classifier.config.hearing and file and (is_sound_name(file) or file.is_dir()):
+        refuse_flags("does not serve recordings", pairs=pairs, whole=whole, columns=columns, encoding=encoding)
+        heard = list(recordings_in([file]))
+        files = heard * file.is_dir()
+        blocks: Iterable[list[str]] = [list(map(str, heard))]
+    else:
+        files, blocks = files_under(file), read_rows(file, encoding, whole, columns, is_paired, markup_for(classifier))
+    with row_destination(out, files, json) as write:
         for block in blocks:
             texts = [_pair(line, file, done + i) if is_paired else line for i, line in enumerate(block, 1)]
             reasons = [classifier.explain(text) if explain else None for text in texts]
@@ -101,7 +104,7 @@ def tag(
     """
     out = checked_output(out, [file, *model_files(model)], overwrite)
     tagger = api.load(model, task="tag", device=device, threads=threads)
-    with row_destination(out, file, json) as write:
+    with row_destination(out, files_under(file), json) as write:
         for block in read_rows(file, encoding, whole, columns):
             write(_spans(spans, json) for spans in tagger.tag(block))
 

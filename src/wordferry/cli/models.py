@@ -1,11 +1,9 @@
 """The commands `info` and `export`."""
 
-from pathlib import Path
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 from wordferry import api
+from wordferry.cli.options import Destination
 from wordferry.cli.output import show
 from wordferry.core.printing import as_json
 
@@ -30,7 +28,7 @@ def export(
     model: str,
     /,
     *,
-    out: Annotated[Path, Parameter(alias="-o")],
+    out: Destination,
     format: Literal["ctranslate2"] = "ctranslate2",
     overwrite: bool = False,
 ) -> None:

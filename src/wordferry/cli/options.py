@@ -7,11 +7,18 @@ from cyclopts import Parameter
 
 from wordferry.core.errors import SettingsError
 
+
+def not_a_stream(_: object, path: Path | None) -> None:
+    if path == Path("-"):
+        raise ValueError("This result cannot go to standard output. Name a place for it.")
+
+
 Columns = Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)]
 Models = Annotated[list[str] | None, Parameter(consume_multiple=True)]
-Destination = Annotated[Path, Parameter(alias="-o")]
-Input = Annotated[Path | None, Parameter(allow_leading_hyphen=True)]
-Output = Annotated[Path | None, Parameter(alias="-o", allow_leading_hyphen=True)]
+Destination = Annotated[Path, Parameter(alias="-o", validator=not_a_stream)]
+Files = Annotated[Path, Parameter(required=True)]  # of `*files`, which unlike a list may stand on both sides of a flag
+Input = Path | None
+Output = Annotated[Path | None, Parameter(alias="-o")]
 Paths = Annotated[list[Path] | None, Parameter(consume_multiple=True)]
 Text = Annotated[str | None, Parameter(allow_leading_hyphen=True)]  # as in --columns -,text
 

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from wordferry.cli.inputs import files_under, named
+from wordferry.cli.inputs import named
+from wordferry.cli.process import drop_output
 from wordferry.core.errors import OutputError
-from wordferry.core.files import new_file, protect, writing
+from wordferry.core.files import check_file, new_file, protect, writing
 from wordferry.core.printing import as_bytes, as_json
 
 if TYPE_CHECKING:
     from wordferry.tasks.learning.report import Sample
 
 Write = Callable[[Iterable[str]], object]
-_NOT_TEXT = ".doc", ".docx", ".ods", ".odt", ".pdf", ".xls", ".xlsx"
+_NOT_TEXT = ".bz2", ".doc", ".docx", ".gz", ".npy", ".ods", ".odt", ".pdf", ".xls", ".xlsx", ".xz", ".zip", ".zst"
+_BREAKS = str.maketrans("\t\n\r", "   ")
 _LONGEST_SAMPLE = 300  # characters
 
 
@@ -36,7 +38,7 @@ def standard_output() -> Iterator[BinaryIO]:
         try:
             yield sys.stdout.buffer
         except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would fail again as it exits
+            drop_output()
             raise
 
 
@@ -46,9 +48,18 @@ def checked_output(out: Path | None, inputs: Iterable[Path | None], overwrite: b
         out = None
     if not (overwrite and out):  # a command would read what it appends to its input, for ever
         protect(out or Path("/dev/stdout"), (x for path in inputs for x in _read_files(path)))
-    if out and not out.parent.is_dir():
-        raise OutputError(f"{out}: cannot be written, as its folder does not exist. Make it, or choose another place.")
+    if out:
+        check_file(out)
     return out
+
+
+def check_picture(path: Path | None) -> None:
+    """Before the work, which an error after it would lose."""
+    from wordferry.drawing import saving
+
+    if path:
+        saving.check_picture(path)
+        check_file(path)
 
 
 def _read_files(path: Path | None) -> Iterable[Path]:
@@ -70,15 +81,20 @@ def destination(out: Path | None) -> Iterator[Write]:
 
 
 @contextmanager
-def row_destination(out: Path | None, given: Path | None, is_json: bool) -> Iterator[Write]:
-    """For a line about each text of `read_rows`. If a folder is given, the line starts with its file's path."""
-    paths = iter(files := files_under(given))
-
-    def with_path(line: str, path: Path) -> str:
-        return as_json({"file": str(path)} | json.loads(line)) if is_json else f"{on_one_line(str(path))}\t{line}"
+def row_destination(out: Path | None, files: Sequence[Path], is_json: bool) -> Iterator[Write]:
+    """For a line about each text. If those are a folder's `files`, each line starts with its file's path."""
+    if out and out.suffix.lower() in (".json", ".jsonl") and not is_json:
+        raise OutputError(f"{out}: the result is plain text, not JSON. Add --json, or end the name in .txt or .tsv.")
+    paths = iter(files)
 
     with destination(out) as write:
-        yield (lambda lines: write(map(with_path, lines, paths))) if files else write
+        yield (lambda lines: write(map(with_path, lines, paths, repeat(is_json)))) if files else write
+
+
+def with_path(line: str, path: Path, is_json: bool) -> str:
+    if is_json:
+        return as_json({"file": str(path)} | json.loads(line))
+    return f"{str(path).translate(_BREAKS)}\t{line}"
 
 
 def sample_lines(samples: Iterable[Sample]) -> list[str]:

@@ -2,14 +2,15 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from wordferry import api
 from wordferry.cli.inputs import named
-from wordferry.cli.options import Columns, Device, Encoding, Models, Threads, parse_assignments
+from wordferry.cli.options import Columns, Device, Encoding, Files, Models, Threads, parse_assignments
 from wordferry.cli.output import show
+from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
 from wordferry.core.tasks import TaskName
 
@@ -18,7 +19,7 @@ def evaluate(
     model: str,
     corpus: list[Path],
     /,
-    *,
+    *more: Annotated[Path, Parameter(show=False)],  # those after a flag
     task: TaskName | None = None,
     reference: list[Path] | None = None,
     beam: int | None = None,
@@ -61,11 +62,13 @@ def evaluate(
         no_ter: Leave out TER, the slowest.
         json: Print the result as JSON.
     """
+    if more and (reference or glossary):
+        flag = "--reference" if reference else "--glossary"
+        raise SettingsError(f"{more[0]}: may be a corpus or a {flag}. Put it before the flags, or repeat {flag}.")
+    options: dict[str, Any] = {"device": device, "threads": threads, "settings": parse_assignments(set)}
     scores = api.evaluate(
-        api.load(
-            model, task=task, ensemble=ensemble or (), device=device, threads=threads, settings=parse_assignments(set)
-        ),
-        corpus,
+        api.load(model, task=task, ensemble=ensemble or (), encoding=encoding, **options),
+        [*corpus, *more],
         references=reference or (),
         beam=beam,
         lm=lm,
@@ -84,10 +87,9 @@ def evaluate(
 
 
 def score(
-    output: Annotated[Path, Parameter(allow_leading_hyphen=True)],
-    reference: list[Path],
+    output: Path,
     /,
-    *,
+    *reference: Files,
     target: str | None = None,
     tokenize: str | None = None,
     lowercase: bool = False,

@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 
 from wordferry import api
 from wordferry.cli.inputs import read_inputs
-from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
+from wordferry.cli.options import Device, Encoding, Files, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, destination
 from wordferry.core.printing import as_json
 from wordferry.core.progress import Progress, counted
@@ -95,9 +95,7 @@ def next_scene(model: str, script: Input = None, /, *, encoding: Encoding = None
 
 @app.command(sort_key=5)
 def records(
-    files: list[Path],
-    /,
-    *,
+    *files: Files,
     out: Output = None,
     columns: Text = None,
     encoding: Encoding = None,

@@ -7,13 +7,11 @@ from wordferry import api
 from wordferry.cli.options import Encoding, Output
 from wordferry.cli.output import checked_output, destination
 from wordferry.core.errors import OutputError, SettingsError
-from wordferry.core.files import writing
+from wordferry.core.files import check_file, check_new, writing
 
 
 def bpe(
-    corpus: list[Path] | None = None,
-    /,
-    *,
+    *corpus: Path,
     merges: int | None = None,
     out: Output = None,
     style: Literal["word-end", "joiner"] | None = None,
@@ -32,11 +30,11 @@ def bpe(
             of the codes, or else word-end.
         codes: With --merges, save them in this file. Without, read them from it.
         undo: Join the pieces again.
-        overwrite: Allow the output to replace an input, and new codes to replace old ones.
+        overwrite: Allow the output to replace an input, old codes, or files in the folder.
     """
     from wordferry.tasks.bpe import result_name
 
-    files = None if corpus in (None, [Path("-")]) else corpus
+    files = None if corpus in ((), (Path("-"),)) else corpus
     outs = [out]
     if files and files[1:]:
         if out is None and not (codes and merges is not None):
@@ -48,6 +46,10 @@ def bpe(
         with writing(out):
             out.mkdir(parents=True, exist_ok=True)
     outs = [checked_output(path, files or [None], overwrite) for path in outs]
+    if outs[1:] and not overwrite:
+        check_new(filter(None, outs))
+    if codes and merges is not None:
+        check_file(codes)
     results = api.bpe(files, merges=merges, style=style, codes=codes, undo=undo, encoding=encoding, overwrite=overwrite)
     for path, lines in zip(outs, results, strict=False):
         with destination(path) as write:

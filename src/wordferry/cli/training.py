@@ -8,20 +8,28 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.options import Columns, Destination, Encoding, Paths, Threads, parse_assignments
+from wordferry.cli.options import (
+    Columns,
+    Destination,
+    Encoding,
+    Files,
+    Output,
+    Paths,
+    Threads,
+    not_a_stream,
+    parse_assignments,
+)
 from wordferry.cli.output import sample_lines, show
+from wordferry.cli.process import INTERRUPTED
 from wordferry.core.errors import SettingsError
 from wordferry.core.printing import as_json
 from wordferry.core.tasks import TaskName
 
-INTERRUPTED = 130
 _DEMO_SAMPLES = 5
 
 
 def train(
-    corpus: list[Path],
-    /,
-    *,
+    *corpus: Files,
     out: Destination,
     time: str | None = None,
     steps: int | None = None,
@@ -107,21 +115,28 @@ def train(
     if json:
         facts: dict[str, Any] = {"steps": report.steps, "seconds": report.seconds, "interrupted": report.interrupted}
         facts |= {"scored_on": report.scored_on, "kept": report.kept, "before": report.before and asdict(report.before)}
-        show([as_json({"model": str(report.folder), "hash": report.hash, **asdict(report.scores), **facts})])
+        show([as_json({"folder": str(report.folder), "hash": report.hash, **asdict(report.scores), **facts})])
     else:
         show(["", *sample_lines(report.samples)])
         if report.before:
             show(["Before fine-tuning:", *report.before.table(), ""])
         if table := report.scores.table():
             show([f"{'Greedy search on' if task in ('translate', 'summarize') else 'On'} {report.scored_on}:", *table])
-        rules, languages = model.config.generation, list(map(str, report.languages))
-        command = ["wordferry", task, str(report.folder), "WORD" if task == "vectors" else "FILE"]
-        command += ["-o", "speech.wav"] * (task == "speak")
-        command += ["--source", languages[0]] * any(tag.source or tag.target for tag in rules.sources.values())
-        command += ["--target", languages[1]] * (len(rules.targets) > 1)
-        verb = "Use it" if task in ("vectors", "topics") else task.capitalize()
-        show(["", f"Saved. {verb} with: {shlex.join(command)}"])
+        show(["", f"Saved. {_next_step(model, task)}"])
     return INTERRUPTED if report.interrupted else 0
+
+
+def _next_step(model: Any, task: str) -> str:
+    from wordferry.cli.commands import app
+
+    folder, rules, languages = str(model.report.folder), model.config.generation, list(map(str, model.report.languages))
+    if task not in app:  # a task needs no command of its own
+        return f"Score it with: {shlex.join(['wordferry', 'evaluate', folder, 'CORPUS'])}"
+    command = ["wordferry", task, folder, "WORD" if task == "vectors" else "FILE"]
+    command += ["-o", "speech.wav"] * (task == "speak")
+    command += ["--source", languages[0]] * any(tag.source or tag.target for tag in rules.sources.values())
+    command += ["--target", languages[1]] * (len(rules.targets) > 1)
+    return f"{'Use it' if task in ('vectors', 'topics') else task.capitalize()} with: {shlex.join(command)}"
 
 
 def _show_plan(plan: Any, json: bool) -> None:
@@ -140,7 +155,7 @@ def _show_plan(plan: Any, json: bool) -> None:
 
 def demo(
     *,
-    out: Annotated[Path | None, Parameter(alias="-o")] = None,
+    out: Annotated[Output, Parameter(validator=not_a_stream)] = None,
     time: str = "30s",
     threads: Threads = None,
     overwrite: bool = False,

@@ -21,6 +21,7 @@ from wordferry.cli.options import (
     parse_assignments,
 )
 from wordferry.cli.output import checked_output, standard_output
+from wordferry.core.errors import SettingsError
 
 
 def translate(
@@ -71,6 +72,8 @@ def translate(
         set: A setting of the search, as in coverage_penalty=0.2. May be repeated.
         json: Print a JSON object for each line, with its confidence, that of each word, and flags.
     """
+    if review and not named(review):
+        raise SettingsError("--review writes a table beside the translation. Name a file, as in --review doubts.csv.")
     file = named(file)
     stored = [path for name in (model, *(ensemble or ())) for path in model_files(name)]
     inputs = [*stored, file, *(glossary or ()), *(memory or ())]

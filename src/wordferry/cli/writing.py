@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.inputs import read_inputs, read_rows
+from wordferry.cli.inputs import MARKUP, files_under, read_inputs, read_rows
 from wordferry.cli.options import (
     Device,
     Encoding,
@@ -21,7 +21,7 @@ from wordferry.cli.options import (
     parse_assignments,
 )
 from wordferry.cli.output import checked_output, destination, row_destination, show, standard_output
-from wordferry.core.errors import SettingsError
+from wordferry.core.errors import SettingsError, refuse_flags
 from wordferry.core.printing import as_json
 
 _BETWEEN_SAMPLES = "\n\n* * *\n\n"
@@ -81,8 +81,9 @@ def generate(
         raise SettingsError(
             "Give --prompt or a file, not both." if file else "--lines reads a file. Leave --prompt out."
         )
-    if columns and not examples:
-        raise SettingsError("--columns serves --examples. Leave it out.")
+    if not examples:
+        refuse_flags("serves --examples", columns=columns)
+        refuse_flags("serves a file", encoding=prompt is not None and encoding)
     out = checked_output(out, [file, *filter(None, [examples]), *model_files(model)], overwrite)
     options: dict[str, Any] = {
         **{"max_tokens": max_tokens, "temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed},
@@ -138,7 +139,8 @@ def summarize(
 
     Args:
         model: `textrank`, which picks sentences; a model folder; or a name such as facebook/bart-large-cnn.
-        file: The document: plain text, HTML, DOCX or subtitles; or a folder of them. The default is standard input.
+        file: The document: plain text, HTML, Markdown, DOCX or subtitles; or a folder of them. The default is
+            standard input.
         lines: Each line is a document, and gets one line of output.
         out: Write to this file.
         columns: The file is a table, with a document in this column of each row, as in `text=body`.
@@ -154,7 +156,9 @@ def summarize(
     summarizer = api.load(model, task="summarize", device=device, threads=threads, settings=parse_assignments(set))
     if file and is_table_name(file) and not columns:
         raise SettingsError(f"{file}: is a table. Name its text's column, as in --columns text=HEADING.")
-    with row_destination(out, file, json) as write:
-        for block in read_rows(file, encoding, not lines, columns, pages=True):
+    if (files := files_under(file)) or columns:
+        refuse_flags("serves one text, and here each file or row is a document", lines=lines)
+    with row_destination(out, files, json) as write:
+        for block in read_rows(file, encoding, not (lines or columns), columns, markup=MARKUP):
             found = summarizer.summarize(block, beam=beam, max_tokens=max_tokens, sentences=sentences)
             write(as_json({"text": text}) if json else text for text in found)

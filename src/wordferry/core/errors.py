@@ -31,3 +31,10 @@ class TrainingError(WordferryError):
 
 class WordferryWarning(UserWarning):
     """The result stands, but the user should know something about it."""
+
+
+def refuse_flags(reason: str, **flags: object) -> None:
+    """Refuse the first that was given of some flags that would do nothing. The number 0 counts as given."""
+    for name, value in flags.items():
+        if value or type(value) in (int, float):
+            raise SettingsError(f"--{name.replace('_', '-')} {reason}. Leave it out.")

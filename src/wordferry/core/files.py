@@ -12,6 +12,7 @@ from typing import BinaryIO
 from wordferry.core.errors import OutputError
 
 TEMPORARIES = ".wordferry-*.tmp"
+_unfinished: set[Path] = set()
 
 
 @contextmanager
@@ -30,6 +31,29 @@ def temporary_in(folder: Path) -> Path:
     return folder / TEMPORARIES.replace("*", secrets.token_hex(4))
 
 
+@contextmanager
+def _temporary(folder: Path) -> Iterator[Path]:
+    """A name for a file or a folder, which is removed unless it has been renamed."""
+    _unfinished.add(path := temporary_in(folder))
+    try:
+        yield path
+    finally:
+        _remove(path)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+    _unfinished.discard(path)
+
+
+def remove_unfinished() -> None:
+    """For a process that ends without leaving its blocks."""
+    for path in list(_unfinished):
+        _remove(path)
+
+
 def contents(folder: Path) -> set[str]:
     """The names in a folder, if it exists, but for what a killed command left half written."""
     return {path.name for path in folder.iterdir() if not path.match(TEMPORARIES)} if folder.is_dir() else set()
@@ -43,9 +67,7 @@ def new_file(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
             with path.open("wb") as stream:
                 yield stream
             return
-        final = path.resolve()
-        temporary = temporary_in(final.parent)
-        try:
+        with _temporary((final := _replaceable(path)).parent) as temporary:
             with temporary.open("xb") as stream:
                 if mode is not None:
                     temporary.chmod(mode)
@@ -53,8 +75,15 @@ def new_file(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
                     shutil.copymode(final, temporary)
                 yield stream
             temporary.replace(final)
-        finally:
-            temporary.unlink(missing_ok=True)
+
+
+def _replaceable(path: Path) -> Path:
+    """The file behind any links. A rename would also replace one that its owner has made read-only."""
+    with suppress(FileNotFoundError):
+        path.stat()  # first, since `resolve` raises no OSError for a loop of links
+        if not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
+    return path.resolve()
 
 
 @contextmanager
@@ -63,9 +92,8 @@ def new_folder(path: Path) -> Iterator[Path]:
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         # A folder that exists may be a mount point, or someone's working directory, so it is never renamed.
-        temporary = temporary_in(path if (existed := path.is_dir()) else path.parent)
-        temporary.mkdir()
-        try:
+        with _temporary(path if (existed := path.is_dir()) else path.parent) as temporary:
+            temporary.mkdir()
             yield temporary
             files = sorted(temporary.iterdir())
             for file in files:
@@ -74,10 +102,16 @@ def new_folder(path: Path) -> Iterator[Path]:
             if not existed:
                 temporary.rename(path)
                 return
-            for file in files:
-                file.replace(path / file.name)
-        finally:
-            shutil.rmtree(temporary, ignore_errors=True)
+            try:
+                _move_files(temporary, path)
+            except KeyboardInterrupt:  # half of each model would be of no use
+                _move_files(temporary, path)
+                raise
+
+
+def _move_files(folder: Path, to: Path) -> None:
+    for file in sorted(folder.iterdir()):
+        file.replace(to / file.name)
 
 
 def protect(out: Path, inputs: Iterable[Path]) -> None:
@@ -88,6 +122,25 @@ def protect(out: Path, inputs: Iterable[Path]) -> None:
                 if out == Path("/dev/stdout"):
                     raise OutputError(f"{given}: is both the input and standard output. Send the output elsewhere.")
                 raise OutputError(f"{out}: is an input of this command. Name another file, or add --overwrite.")
+
+
+def check_new(paths: Iterable[Path]) -> None:
+    """Refuse to replace files whose names the command chose, and not the user."""
+    for path in filter(os.path.exists, paths):
+        raise OutputError(f"{path}: exists, and would be replaced. Name another output, or add --overwrite.")
+
+
+def check_file(path: Path) -> None:
+    """Refuse, before any work is done, a place where `new_file` would fail."""
+    with writing(path):
+        if path.is_dir():
+            raise OutputError(f"{path}: is a folder. Name a file.")
+        if not path.parent.is_dir():
+            raise OutputError(
+                f"{path}: cannot be written, as its folder does not exist. Make it, or choose another place."
+            )
+        if path.is_file() or not path.exists():
+            _probe(_replaceable(path).parent)
 
 
 def check_folder(path: Path, *, overwrite: bool, marker: str, size: int = 0, is_ours: bool = False) -> None:
@@ -106,8 +159,7 @@ def check_folder(path: Path, *, overwrite: bool, marker: str, size: int = 0, is_
                 raise OutputError(f"{path}: already holds a model. Name another folder, or add --overwrite.")
         elif contents(path) and not is_ours:
             raise OutputError(f"{path}: holds other files. Name a folder that is empty or does not exist yet.")
-        (probe := temporary_in(_nearest(path))).mkdir()
-        probe.rmdir()
+        _probe(_nearest(path))
     check_room(path, size)
 
 
@@ -118,6 +170,11 @@ def check_room(path: Path, size: int) -> None:
                 f"{path}: needs {size / 1e6:,.0f} MB, and the disk has {free / 1e6:,.0f} MB free. "
                 "Make room, or choose another place."
             )
+
+
+def _probe(folder: Path) -> None:
+    with _temporary(folder) as probe:
+        probe.mkdir()
 
 
 def _nearest(path: Path) -> Path:

@@ -11,7 +11,7 @@ def deferred_interrupts() -> Iterator[threading.Event]:
     """Within this block, Ctrl-C, a request to terminate and a closed terminal only set the event."""
     asked = threading.Event()
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # not under nohup
         numbers.append(signal.SIGHUP)
     if threading.current_thread() is not threading.main_thread():
         numbers = []
