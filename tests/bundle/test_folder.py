@@ -59,14 +59,15 @@ def test_damage_is_one_error_that_names_the_file(model_copy, name, damage, messa
     assert name in error and message in error
 
 
-STORED = [Path(__file__).with_name("format-1"), *sorted(Path(__file__).with_name("readers-1").glob("*/"))]
+READERS = Path(__file__).with_name("readers-1")
+STORED = [READERS / name for name in ("../format-1", "doc2vec", "ensemble", "linear", "tagger", "topics", "vectors")]
 USES = {"topics": "mix", "vectors": "nearest"}
 
 
 @pytest.mark.filterwarnings("ignore::wordferry.core.errors.WordferryWarning")
 @settings(max_examples=100)
 @given(
-    st.sampled_from([x for x in STORED if x.is_dir()]),
+    st.sampled_from(STORED),
     st.sampled_from(["config.json", "tokenizer.json", "model.safetensors"]),
     st.data(),
 )
@@ -82,10 +83,24 @@ def test_a_cut_or_edited_model_runs_or_gives_an_error(tmp_path_factory, stored, 
 
 @pytest.mark.parametrize(("name", "factor"), [("counts", 0), ("embedding", 1e30)])
 def test_values_that_would_crash_gensim_are_an_error(tmp_path, name, factor):
-    folder = shutil.copytree(Path(__file__).with_name("readers-1") / "doc2vec", tmp_path / "model")
+    folder = shutil.copytree(READERS / "doc2vec", tmp_path / "model")
     weights = load_file(folder / "model.safetensors")
     save_file(weights | {name: factor * weights[name]}, folder / "model.safetensors")
     assert f"{name} holds impossible values" in refused("embed", folder, input="plum")
+
+
+@pytest.mark.parametrize(("name", "task"), [("tagger", "embed"), ("ensemble", "tag"), ("topics", "classify")])
+def test_a_task_that_was_edited_is_an_error(tmp_path, name, task):
+    folder = shutil.copytree(READERS / name, tmp_path / "model")
+    edit_config(lambda config: config.update(task=task))(folder / "config.json")
+    assert f"do not suit the task {task}" in refused(task, folder, input="plum")
+
+
+def test_info_leaves_out_a_figure_that_is_no_number(tmp_path):
+    folder = shutil.copytree(STORED[0], tmp_path / "model")
+    edit_config(lambda config: config["run"].update(steps=None, bleu="good"))(folder / "config.json")
+    out = run("info", folder).out
+    assert "chrF" in out and "BLEU" not in out
 
 
 def test_a_missing_model_is_one_error(tmp_path):

@@ -27,14 +27,15 @@ def facts(config: ModelConfig) -> dict[str, str]:
     found |= {key.capitalize(): str(run[key]) for key in ("origin", "revision", "licence", "hash") if run.get(key)}
     if run.get("tuned_from"):
         found["Fine-tuned from"] = str(run["tuned_from"])
-    if {"pairs", "steps", "epochs", "seconds"} <= run.keys():
+    figures = {key for key, value in run.items() if isinstance(value, int | float)}
+    if {"pairs", "steps", "epochs", "seconds"} <= figures:
         examples = counted(run["pairs"], "pair" if config.task == "translate" else "example")
         found["Training"] = (
             f"{examples}, {counted(run['steps'], 'step')}, {run['epochs']:.1f} epochs, "
             f"{clock(run['seconds'])} in all{', interrupted' if run.get('interrupted') else ''}"
         )
     known = _SCORES if config.task in WRITERS else {key: (name, 3) for key, name in _SHARES.items()}
-    if scores := [f"{name} {run[key]:.{digits}f}" for key, (name, digits) in known.items() if run.get(key) is not None]:
+    if scores := [f"{name} {run[key]:.{digits}f}" for key, (name, digits) in known.items() if key in figures]:
         search = "greedy search " * (config.task in ("translate", "summarize"))
         found["Scores"] = f"{', '.join(scores)} ({search}on {run.get('scored_on')})"
     return found | {"Format": f"{config.format_version}, written by wordferry {config.wordferry_version}"}

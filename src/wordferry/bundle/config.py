@@ -8,6 +8,7 @@ from wordferry.core.generation import Generation
 from wordferry.core.hearing import Hearing
 from wordferry.core.networks import AnyArchitecture
 from wordferry.core.progress import counted
+from wordferry.core.readers import BlockArchitecture, EncoderArchitecture
 from wordferry.core.reading import Reading
 from wordferry.core.schema import Schema
 from wordferry.core.shape import Silent
@@ -27,6 +28,16 @@ SNAPSHOT = "snapshot-"  # and a number: a model folder inside another
 MEMBER = "member-{}."  # with a number from 2 on, before the names of the files of an ensemble's other models
 
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]  # within the folder
+# What each task that writes no text can run: a network by its name, or a reader by what it gives.
+_RUNS = {
+    "classify": ("linear", "labels"),
+    "tag": ("tokens",),
+    "embed": ("doc2vec", "vector"),
+    "vectors": ("vectors",),
+    "topics": ("lda",),
+    "transcribe": ("whisper", "steps"),
+    "speak": ("voice",),
+}
 
 
 class Side(Schema):
@@ -70,6 +81,16 @@ class ModelConfig(Schema):
             raise ValueError(f"the network {self.model.network} cannot {self.task}")
         if len(self.reading.labels) != getattr(self.model, "outputs", 0):
             raise ValueError("the labels are not as many as the network's outputs")
+        return self
+
+    def check_task(self) -> Self:
+        """Of a finished model, whose task someone may have edited."""
+        kind: str = (model := self.model).network
+        if isinstance(model, EncoderArchitecture | BlockArchitecture):
+            each, pooled = "steps" if self.hearing else "tokens", "labels" if model.outputs else "vector"
+            kind = each if model.pooling == "none" else pooled
+        if kind not in _RUNS.get(self.task, [kind]) or (kind == "tokens" and not all(self.reading.labels)):
+            raise ValueError(f"its network and labels do not suit the task {self.task}")
         return self
 
     def for_task(self, task: TaskName, rules: Generation) -> Self:

@@ -144,7 +144,7 @@ def _read_config(folder: Path, name: str) -> ModelConfig:
         if not (folder / CONFIG).exists() and (folder / CHECKPOINT / ORIGIN).exists():
             raise ModelError(f"{folder}: its run has not finished. Give its `wordferry train` command --resume.")
         check_version(values := json.loads(path.read_bytes()), path)
-        return ModelConfig.model_validate(values)
+        return ModelConfig.model_validate(values).check_task()
 
 
 def check_version(values: object, path: Path) -> None:
