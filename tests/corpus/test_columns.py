@@ -217,3 +217,8 @@ def test_any_columns_give_two_different_sides_or_an_error(save, columns):
     with result_or_refusal():
         corpus = read_corpus([save("a.tsv", table("id,en,de", IDS, EN, DE))], columns=columns)
         assert all(a != b for a, b in corpus.pairs)
+
+
+def test_the_short_sentences_at_the_top_of_a_tatoeba_file_are_turned(read):
+    content = table("", [EN[0]] * 95 + [EN[1]] * 5, [DE[0]] * 95 + [DE[1]] * 5)
+    assert read("deu.txt", content, source="de", target="en").pairs[0] == (DE[0], EN[0])

@@ -208,6 +208,13 @@ def test_json_numbers_keep_their_spelling(read):
     assert read("a.jsonl", '{"en": 1.50, "de": "1,50"}').pairs == [("1.50", "1,50")]
 
 
+def test_empty_cells_with_a_style_do_not_count_towards_the_limit(read, monkeypatch):
+    monkeypatch.setattr("wordferry.corpus.xlsx.MAX_CELLS", 1000)
+    styled = b'<row r="9"><c r="XFD9" s="0"/></row></sheetData>'
+    content = with_part("xl/worksheets/sheet1.xml", lambda sheet: sheet.replace(b"</sheetData>", styled))
+    assert read("a.xlsx", content).pairs == PAIRS
+
+
 def test_workbook_values_become_text(read):
     rows = [(17, 0.1 + 0.2), (True, datetime.datetime(2024, 2, 1)), ("a_x000D_b", "#N/A")]
     assert read("a.xlsx", xlsx([*ROWS, *rows])).pairs[-3:] == [("17", "0.3"), ("TRUE", "2024-02-01"), ("a\rb", "")]

@@ -97,6 +97,8 @@ def test_one_label_or_several(cells, expected, tmp_path):
         ("a.tsv", ["Wort\tEtikett", "Bo\tB-PER", "#\tO", "", '"\tO'], None),
         ("a.csv", ["Sentence #,Word,POS,Tag", "Sentence: 1,Bo,N,B-PER", ",#,S,O", 'Sentence: 2,"""",P,O'], None),
         ("a.tsv", ["Word\tNER\tTag", "Bo\tB-PER", "#\tO", "", '"\tO'], None),
+        ("a.csv", ["sentence,word,tag", "1,Bo,B-PER", ",,", "1,#,O", '2,"""",O'], None),
+        ("a.csv", ["word,tag,sentiment", "Bo,B-PER,good", "#,O,bad", "", '"""",O,bad'], None),
         ("a.csv", ["\ufeffTag;Word", "B-PER;Bo", "O;#", ";", 'O;""""'], None),
     ],
 )

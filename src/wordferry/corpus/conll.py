@@ -72,7 +72,7 @@ def _items(path: str | Path, rows: Sequence[Row], layout: _Layout) -> Iterator[P
         if number <= layout.start or (cells[:1] == ["#"] and len(cells) != layout.width):  # else it is the word #
             continue
         if cells in ([], [_DOCUMENT]):
-            yield "".join(cells)
+            yield from ["".join(cells)] * bool(cells or not sentence)  # where sentences have names, those decide
         elif len(cells) != layout.width or not (cells[layout.word] and cells[layout.tag]):
             raise InputError(
                 f"{path}:{number}: expected {layout.width} columns, found {sum(map(bool, cells))}. "
@@ -133,5 +133,5 @@ def _layout(path: str | Path, rows: Sequence[Row], columns: str | None) -> _Layo
     tags = Counter(tag for _, cells in rows for tag in cells[places[1] : places[1] + 1])
     if not header and tags["O"] > len(top) / 2:  # another header, or a title, has no tag of that scheme
         start = max([n for n, x in top[:3] if not re.match(r"O$|.[-_]|.*[-_].$", "".join(x[places[1] :][:1]))] or [0])
-    sentence = next((i for i, name in enumerate(header) if name.startswith("sent")), None)
+    sentence = next((i for i, name in enumerate(header) if re.match("sent(?!iment)", name)), None)
     return _Layout(start, width, places[0], places[1], sentence, is_numbered and width == _CONLLU)

@@ -22,13 +22,17 @@ _FEWEST_ENGLISH, _ENGLISH_SHARE, _ENGLISH_LEAD = 5, 0.2, 8  # rows; of all rows;
 _CHARACTERS = 300  # of each text
 
 
-def signs(first: Sequence[str], second: Sequence[str]) -> list[str | None]:
-    """What each of two samples is, in words: "English", "in the Greek script", or None."""
+def signs(first: Sequence[str], second: Sequence[str], expects_english: bool) -> list[str | None]:
+    """What each of two samples is, in words: "English", "in the Greek script", or None.
+
+    Where English is expected, fewer of its words will do: the shortest sentences have hardly any.
+    """
+    share = 0 if expects_english else _ENGLISH_SHARE
     samples = [[text[:_CHARACTERS] for text in side if text.strip()] for side in (first, second)]
     english = [sum(bool(_ENGLISH.search(text)) for text in sample) for sample in samples]
     return [
         _script(sample)
-        or ("English" if own >= max(_FEWEST_ENGLISH, _ENGLISH_SHARE * len(sample), _ENGLISH_LEAD * other) else None)
+        or ("English" if own >= max(_FEWEST_ENGLISH, share * len(sample), _ENGLISH_LEAD * other) else None)
         for sample, own, other in zip(samples, english, english[::-1], strict=True)
     ]
 

@@ -244,7 +244,9 @@ def _by_evidence(part: _Part, source: str | None, target: str | None) -> tuple[_
     if not (source or target) or same_language(source, target):
         return part, part.sides
     sample = _sample(first, second)
-    found = signs([a for a, _ in sample], [b for _, b in sample])
+    # Tatoeba's `fra.txt` has English first, but a list of words with that name may well not.
+    is_named = part.is_table and same_language(language_of_file(unpacked_name(part.name)), source)
+    found = signs([a for a, _ in sample], [b for _, b in sample], is_named and same_language(target or "en", "en"))
     ahead, back = (list(map(fits, found, way)) for way in ((source, target), (target, source)))
     shown = " and ".join(f"{side.name} is {sign}" for side, sign in zip(part.sides, found, strict=True) if sign)
     if False in ahead and False in back:
@@ -254,8 +256,6 @@ def _by_evidence(part: _Part, source: str | None, target: str | None) -> tuple[_
         )
     if False not in back and (False in ahead or back.count(True) > ahead.count(True)):
         return replace(part, notes=[f"turned round, as {shown}", *part.notes]), (second, first)
-    # Tatoeba's `fra.txt` has English first, but a list of words with that name may well not.
-    is_named = part.is_table and same_language(language_of_file(unpacked_name(part.name)), source)
     if is_named and True not in ahead and False not in back:
         message = (
             f"{part.name}: its columns name no language, so the first is taken to be {source}. "

@@ -131,8 +131,7 @@ def to_table(
         message = f"{path}: the top {counted(titles, 'row')} came before the pairs, and got no line of results."
         warnings.warn(message, WordferryWarning, stacklevel=2)
     start = titles + (header is not None and not grid.header)
-    body, numbers = grid.rows[start:], grid.line_numbers[start:]
-    widths = [len(row) if row and row[-1].strip() else filled_width(row) for row in body]
+    numbers, widths = grid.line_numbers[start:], list(map(filled_width, islice(grid.rows, start, None)))
     counts = Counter(widths)
     if not grid.separator:
         width = max(filled_width(header or []), max(counts, default=0))
@@ -148,7 +147,7 @@ def to_table(
 
     even = (
         row if len(row) == width else (row * (filled <= width) + [""] * width)[:width]
-        for row, filled in zip(body, widths, strict=True)
+        for row, filled in zip(islice(grid.rows, start, None), widths, strict=True)
         if 0 < filled <= width or keep_places
     )
     repeated = (header + [""] * width)[:width] if header and not grid.header else None  # by joining files
@@ -166,7 +165,10 @@ def to_table(
 
 def filled_width(row: list[str]) -> int:
     """Count cells up to the last that holds something."""
-    return max((index for index, cell in enumerate(row, 1) if cell.strip()), default=0)
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return width
 
 
 def locate_header(
@@ -179,6 +181,8 @@ def locate_header(
         if wanted and wanted <= {cell.strip().casefold() for cell in rows[index]}:
             return index, rows[index]
     sizes = [sum(bool(cell.strip()) for cell in rows[index]) for index in top]
+    if max(sizes, default=0) > MAX_COLUMNS:  # It will be refused, and headings are slow to read.
+        return 0, None
     for place, index in enumerate(top):
         # What is above a header is narrower than it or set off by a blank row, unless it holds the separator.
         is_set_off = 0 < place < 5 and top[place - 1] < index - 1

@@ -3,7 +3,7 @@
 import datetime
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -83,12 +83,25 @@ def _read_sheets(path: str | Path) -> dict[str, list[list[str]]]:
             if sheet.sheet_state != "visible":
                 continue
             sheet.reset_dimensions()  # Some writers state a wrong size.
-            sheets[sheet.title] = []
-            for row in sheet.values:
+            rows = sheets[sheet.title] = []
+            for row in map(_filled, sheet.values):
                 if (cells := cells + max(1, len(row))) > MAX_CELLS:
                     raise InputError(f"{path}: has over {MAX_CELLS:,} cells. Save it as CSV.")
-                sheets[sheet.title].append([_text(value) for value in row])
+                rows.append(row)
+            while rows and not rows[-1]:
+                rows.pop()
     return sheets
+
+
+def _filled(values: Sequence[Any]) -> list[str]:
+    """Up to the last value. A colour or a border brings empty cells, as far as the edge of the sheet."""
+    row, left = [], len(values) - values.count(None)
+    for value in values:
+        if not left:
+            break
+        row.append(_text(value))
+        left -= value is not None
+    return row
 
 
 def _text(value: Any) -> str:

@@ -9,6 +9,7 @@ _ENDS = ".!?…।॥؟۔։።"
 _WIDE_ENDS = "。！？។။"
 _CLOSERS = "\"'’”“»«›)\\]」』）"
 _CANDIDATE = re.compile(rf"(?<![{_ENDS}])[{_ENDS}]++(?:\s?[»›]|[{_CLOSERS}])*+\s+|[{_WIDE_ENDS}।]+[”」』）]*\s*")
+_VISIBLE = re.compile(r"\S")
 _QUOTES = dict.fromkeys(map(ord, "\"'‘’„“”«»‹›()[]「」『』（）"), " ")
 # After these a full stop ends no sentence: the start of "z. B.", and a number where it may be an ordinal.
 _INITIAL, _ORDINAL = re.compile(r"(?<!\w)\w\.\s\w\."), re.compile(r"(?<![\w.,:])\d{1,3}\.\s")
@@ -25,11 +26,12 @@ def split_sentences(text: str, language: str | None) -> list[Range]:
     import sentencex
 
     # The library never splits inside quotes, and a model drops sentences there as it does anywhere.
-    ends = [x["end_index"] for x in sentencex.get_sentence_boundaries(language or "en", text.translate(_QUOTES))]
+    unquoted = text.translate(_QUOTES)
+    ends = [x["end_index"] for x in sentencex.get_sentence_boundaries(language or "en", unquoted)]
     ranges, start = [], 0
     for found in candidates:
         place = bisect_left(ends, found.start() + 1)
-        is_end = place < len(ends) and not text[found.end() : ends[place]].translate(_QUOTES).strip()
+        is_end = place < len(ends) and not _VISIBLE.search(unquoted, found.end(), ends[place])
         if is_end and not _goes_on(text, found, language):
             ranges += stripped(text, start, found.end())
             start = found.end()

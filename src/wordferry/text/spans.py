@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from wordferry.text.numbers import NUMBER
-from wordferry.text.units import UNSPACED, pattern
+from wordferry.text.units import CHARACTER, UNSPACED, pattern
 
 Kind = Literal["boundary", "argument", "opaque", "emoji", "name", "number", "term"]
 INTERNAL = r"\ufdd0-\ufdef\ufffc"  # Unicode leaves these to programs
@@ -66,7 +66,7 @@ _KINDS: dict[Kind, Sequence[str]] = {
         rf"{_START}(?=[A-Za-z0-9]{{0,100}}+(?:_{_WORD}|\(\))){_WORD}+(?:\(\))?",
     ),
     "argument": (rf"(?<!\d)%{_CONVERSION}",),
-    "emoji": (r"(?:(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)\X)+",),
+    "emoji": (r"(?:(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)" + CHARACTER + ")+",),
     "name": (rf"{_START}(?:[A-Za-z]{{1,100}}+\d|\d{{1,100}}+[A-Za-z]{{1,100}}+\d)[A-Za-z0-9]*(?:\.\d+)*",),
     "number": (NUMBER,),
 }

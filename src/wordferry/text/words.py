@@ -5,7 +5,7 @@ from collections.abc import Callable
 from wordferry.core.errors import SettingsError
 from wordferry.core.extras import needs
 from wordferry.text.sentences import Range, split_sentences
-from wordferry.text.units import WORDY, pattern
+from wordferry.text.units import CHARACTER, WORDY, pattern
 
 WORD = pattern(
     r"https?://[^\s<>\"]*[^\s<>\".,;:!?)\]']"
@@ -15,7 +15,7 @@ WORD = pattern(
     rf"|(?<=\p{{L}})(?:['’](?:s|re|ve|ll|d|m)|n['’]t)(?!{WORDY})"
     rf"|{WORDY}+?(?=n['’]t(?!{WORDY}))"
     rf"|{WORDY}+(?:[-&]{WORDY}+|(?<=\b\p{{Lu}})['’]\p{{Lu}}{WORDY}+)*"
-    r"|[\p{Katakana}ー]+|(?!\s)\X"
+    rf"|[\p{{Katakana}}ー]+|(?!\s){CHARACTER}"
 )
 _PARAGRAPH = pattern(r"\S[^\n]*(?:\n[^\S\n]*+[^\n]+)*")
 
