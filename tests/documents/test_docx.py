@@ -148,6 +148,28 @@ def test_a_translation_stays_text(docx):
     assert find(output, "//w:t/text()") == ["<w:b/>&amp;]]> z"]
 
 
+def test_pictures_are_described_in_translation_and_comments_keep_their_place(docx):
+    picture = run('<w:drawing><docPr name="a" title="a.png" descr="A dog"/></w:drawing>')
+    start, end = (f'<w:commentRange{side} w:id="1"/>' for side in ("Start", "End"))
+    path = docx(p(run("see "), start, run("this"), end, picture), comments=f"<w:comment>{p(run('why'))}</w:comment>")
+    output = translated(path, shout)
+    assert find(output, "//docPr/@*") == ["a", "a.png", "A DOG"]
+    assert find(output, "//w:r[preceding::w:commentRangeStart and following::w:commentRangeEnd]//text()") == ["THIS"]
+    assert find(output, "//text()", "comments") == ["why"]
+
+
+def test_the_direction_of_writing_is_the_new_languages(docx):
+    def names(query):
+        return " ".join(etree.QName(element).localname for element in find(output, query))
+
+    path = docx(p('<w:pPr><w:keepNext/><w:jc w:val="center"/></w:pPr>', run("a", '<w:b/><w:em w:val="dot"/>')))
+    path.write_bytes(output := translated(path, lambda _: ["פתח את Visual Studio 2."], target="he"))
+    assert names("//w:pPr/*") == "keepNext bidi jc" and names("//w:r[1]/w:rPr/*") == "b bCs rtl em lang"
+    assert find(output, "//w:r[w:rPr/w:rtl]/w:t/text()") == ["פתח את ", "."]
+    output = translated(path, lambda _: ["Open it."], target="en")
+    assert set(find(output, "//w:bidi/@w:val | //w:rtl/@w:val")) == {"0"}
+
+
 def test_bad_files_are_refused(docx):
     for body, cause in [("\n<w:p>", "word/document.xml:2: is not well-formed"), (" " * 11_000_000, "200 times")]:
         with pytest.raises(InputError, match=cause):

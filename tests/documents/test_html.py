@@ -102,8 +102,9 @@ def test_language_and_direction(source, target, expected):
     "head", ['<meta charset="{}">', '<meta http-equiv="Content-Type" content="text/html; charset={}">']
 )
 def test_the_declared_encoding_is_the_true_one(tmp_path, head):
-    (path := tmp_path / "a.html").write_bytes(f"{head.format('latin1')}<p>Käse".encode("latin1"))
-    assert translated(path, shout, encoding="latin1").decode() == f"{head.format('utf-8')}<p>KÄSE"
+    for declared, true, asked in ("koi8-r", "latin1", "latin1"), ("latin1", "latin1", None), ("latin1", "utf-8", None):
+        (path := tmp_path / "a.html").write_bytes(f"{head.format(declared)}<p>Käse".encode(true))
+        assert translated(path, shout, encoding=asked).decode() == f"{head.format('utf-8')}<p>KÄSE"
 
 
 def test_an_encoding_is_declared_once_it_matters():

@@ -126,3 +126,12 @@ def test_a_translation_reads_as_it_was_given(path, words):
 def test_nesting_is_limited(path, deep):
     with pytest.raises(InputError, match=r"a.md:3: .* more than 200 deep"):
         convert(path, f"a\n\n{deep}c")
+
+
+def test_links_to_headings_still_lead_there(path):
+    page = "# %sUse `it`!\n\n%sÜber\n---\n\n# %sUse it\n\n# Free\n\n# Own {#own}\n\n"
+    links = "[1](#use-it) [2](#%C3%BCber) <a href='#uber'>3</a> [4](#own)\n\n[5]: #use-it-1\n"
+    anchors = '<a id="use-it"></a>', '<a id="uber"></a><a id="über"></a>', '<a id="use-it-1"></a>'
+    assert convert(path, source := page % ("", "", "") + links, list) == source
+    loud = "# %sUSE `it`!\n\n%sÜBER\n---\n\n# %sUSE IT\n\n# FREE\n\n# OWN {#own}\n\n"
+    assert convert(path, source) == loud % anchors + links

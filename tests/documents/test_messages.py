@@ -138,3 +138,15 @@ def test_aliases_are_not_followed(run):
 def test_bad_files_name_their_line(run, name, text, message):
     with pytest.raises(InputError, match=message):
         run(name, text)
+
+
+def test_a_plural_gets_the_keys_that_the_language_needs(run):
+    text = '{\n  "a_one": "%s",\n  %s"a_other": "%s",\n  "a_many": "1", "kind_other": "%s"\n}'
+    source = text % ("a file", "", "{{count}} files", "else")
+    assert run("a.json", source, target="fr") == text % ("A FILE", "", "{{COUNT}} FILES", "ELSE")
+    added = '"a_few": "{{COUNT}} FILES",\n  '
+    assert run("a.json", source, target="pl") == text % ("A FILE", added, "{{COUNT}} FILES", "ELSE")
+    assert json.loads(run("a.json", source, target="ru"))["a_one"] == "{{COUNT}} FILES"  # It also serves for 21.
+    rails = "a:\n  - other: >-\n      files\n    one: file\nb: {one: file, other: files}\nc: [other, one]\n"
+    forms = {"one": "FILE", "few": "FILES", "many": "FILES", "other": "FILES"}
+    assert yaml.safe_load(run("a.yml", rails, target="ru-RU")) == {"a": [forms], "b": forms, "c": ["OTHER", "ONE"]}

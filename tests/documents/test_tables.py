@@ -59,6 +59,7 @@ def test_only_the_chosen_cells_change(run, columns):
         ('1\t"so," he said\r2\tno\r', {"name": "a.tsv", "columns": "2"}, '1\t"SO," HE SAID\r2\tNO\r'),
         ("Go on.\nStop.,Halt.\n", {"columns": "1=2"}, "Go on.,GO ON.\nStop.,Halt.\n"),
         ("Go on.\nStop.\n", {"columns": "1=2"}, "Go on.,GO ON.\nStop.,STOP.\n"),
+        ("en,de\r\r\nyes\r\r\n", {"columns": "en=de"}, "en,de\r\r\nyes,YES\r\r\n"),  # Python's csv on Windows
         ("", {}, ""),
     ],
 )

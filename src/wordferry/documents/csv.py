@@ -27,7 +27,7 @@ def read(path: Path, request: Request) -> "Table":
 class Table:
     def __init__(self, source: Source, request: Request, *, is_tsv: bool) -> None:
         self._source = source
-        parts = re.split("(\r?\n)" if "\n" in source.text else "(\r)", source.text)
+        parts = re.split(r"(?<!\r)(\r*+\n|\r++\Z)" if "\n" in source.text else "(\r)", source.text)
         self._lines, self._ends = parts[::2], [*parts[1::2], ""]
         self._grid = _parse(self._lines, source.name, request, is_tsv=is_tsv)
         self._separator = self._grid.separator or ","

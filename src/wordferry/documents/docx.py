@@ -1,4 +1,4 @@
-"""Translate the paragraphs of a Word file. Their runs belong to `docx_runs`."""
+"""Translate the paragraphs of a Word file, and the descriptions of its pictures. Runs belong to `docx_runs`."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,10 @@ from pathlib import Path
 from wordferry.documents.document import Request
 from wordferry.documents.docx_runs import Paragraph
 from wordferry.documents.docx_writing import Writer
+from wordferry.documents.prose import is_prose
 from wordferry.text.office import Package
-from wordferry.text.segments import Segment
-from wordferry.text.xml import Element, language_tag, parse_xml, sibling_tag, write_xml
+from wordferry.text.segments import Segment, plain_text
+from wordferry.text.xml import Element, language_tag, legal_text, parse_xml, sibling_tag, write_xml
 
 _INDEX = "[Content_Types].xml"
 _MAIN = re.compile(r"(wordprocessingml\.(document|template)|ms-word\.\w+(\.macroEnabled)?)\.main\+xml$")
@@ -22,16 +23,22 @@ class Docx:
     package: Package
     roots: dict[str, Element]
     paragraphs: list[tuple[str, Paragraph]]
+    descriptions: list[tuple[str, Element, str]]  # the part, the picture and its attribute
     language: str | None
 
     @property
     def segments(self) -> list[Segment]:
-        return [paragraph.segment for _, paragraph in self.paragraphs]
+        segments = [paragraph.segment for _, paragraph in self.paragraphs]
+        return segments + [[picture.get(key)] for _, picture, key in self.descriptions]
 
     def render(self, translations: Sequence[Segment]) -> bytes:
         writer = Writer(list(self.roots.values()), self.language)
-        changed = set()
-        for (name, paragraph), translation in zip(self.paragraphs, translations, strict=True):
+        changed, count = set(), len(self.paragraphs)
+        for (name, picture, key), text in zip(self.descriptions, map(plain_text, translations[count:]), strict=True):
+            if text != picture.get(key):
+                picture.set(key, legal_text(text))
+                changed.add(name)
+        for (name, paragraph), translation in zip(self.paragraphs, translations[:count], strict=True):
             if translation != paragraph.segment:
                 writer.write(paragraph, translation)
                 changed.add(name)
@@ -44,7 +51,14 @@ def read(path: Path, request: Request) -> Docx:
     # This also finds the paragraphs of tables and text boxes.
     paragraphs = [(name, Paragraph(p)) for name, root in roots.items() for p in root.iter(sibling_tag(root, "p"))]
     with_text = [(name, paragraph) for name, paragraph in paragraphs if paragraph.has_text]
-    return Docx(package, roots, with_text, language_tag(request.target))
+    descriptions = [
+        (name, picture, key)
+        for name, root in roots.items()
+        for picture in root.iter("{*}docPr")
+        for key in ("title", "descr")
+        if is_prose(picture.get(key, ""))
+    ]
+    return Docx(package, roots, with_text, descriptions, language_tag(request.target))
 
 
 def _text_parts(package: Package, path: Path) -> list[str]:

@@ -6,20 +6,20 @@ from itertools import count
 
 from lxml.etree import SubElement
 
+from wordferry.documents.docx_language import Language
 from wordferry.documents.docx_runs import CHARACTERS, PROPERTIES, Format, Item, Paragraph
 from wordferry.text.segments import Segment
-from wordferry.text.xml import XML_SPACE, Element, child, legal_text, local_name, sibling_tag
+from wordferry.text.xml import XML_SPACE, Element, legal_text, local_name, sibling_tag
 
 _ELEMENTS = {character: name for name, character in CHARACTERS.items()}
 _SPECIAL = re.compile(f"([{''.join(_ELEMENTS)}])")
-_AFTER_LANGUAGE = ("eastAsianLayout", "specVanish", "oMath", "rPrChange")
 
 
 class Writer:
     """Writes the paragraphs of one document, whose tracked changes must each have an id of their own."""
 
     def __init__(self, roots: list[Element], language: str | None) -> None:
-        self._language = language
+        self._language = Language(language) if language else None
         ids = (node.get(sibling_tag(root, "id"), "") for root in roots for node in root.iter("{*}*"))
         taken = set(ids)
         self._ids = (text for text in map(str, count(1)) if text not in taken)
@@ -27,6 +27,8 @@ class Writer:
 
     def write(self, paragraph: Paragraph, translation: Segment) -> None:
         stack = [(_emptied(paragraph.element), paragraph.format)]
+        if self._language:
+            self._language.mark_paragraph(paragraph.element)
         for part in translation:
             parent, format = stack[-1]
             if isinstance(part, str):
@@ -46,14 +48,15 @@ class Writer:
         place.append(item.element)
 
     def _add_text(self, parent: Element, text: str, format: Format) -> None:
-        run = self._add_run(parent, format)
-        if self._language:
-            _set_language(run, self._language)
-        for piece in filter(None, _SPECIAL.split(legal_text(text))):
-            element = SubElement(run, sibling_tag(run, _ELEMENTS.get(piece, "t")))
-            if piece not in _ELEMENTS:
-                element.text = piece
-                element.set(XML_SPACE, "preserve")
+        for stretch, is_rtl in self._language.stretches(text) if self._language else [(text, False)]:
+            run = self._add_run(parent, format)
+            if self._language:
+                self._language.mark_run(run, is_rtl)
+            for piece in filter(None, _SPECIAL.split(legal_text(stretch))):
+                element = SubElement(run, sibling_tag(run, _ELEMENTS.get(piece, "t")))
+                if piece not in _ELEMENTS:
+                    element.text = piece
+                    element.set(XML_SPACE, "preserve")
 
     def _add_run(self, parent: Element, format: Format) -> Element:
         run = SubElement(self._tracked(parent, format), sibling_tag(parent, "r"))
@@ -78,17 +81,3 @@ class Writer:
 def _emptied(element: Element) -> Element:
     element[:] = [node for node in element if local_name(node) in PROPERTIES]
     return element
-
-
-def _set_language(run: Element, language: str) -> None:
-    """Or else Word would underline every word as misspelt."""
-    if (properties := child(run, "rPr")) is None:
-        properties = SubElement(run, sibling_tag(run, "rPr"))
-    if (element := child(properties, "lang")) is None:
-        # The schema fixes the order, and extensions come last.
-        earlier = [
-            node for node in properties.iterchildren(sibling_tag(run, "*")) if local_name(node) not in _AFTER_LANGUAGE
-        ]
-        properties.insert(len(earlier), element := run.makeelement(sibling_tag(run, "lang")))
-    is_east_asian = language.partition("-")[0] in ("ja", "ko", "zh")
-    element.set(sibling_tag(run, "eastAsia" if is_east_asian else "val"), language)

@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import langcodes
+import webencodings
 
+from wordferry.documents.direction import is_right_to_left
 from wordferry.documents.document import Document, Request
 from wordferry.documents.html_tags import Tag, write_html
 from wordferry.documents.html_tree import Tree
@@ -13,14 +15,23 @@ from wordferry.documents.passages import Scope, Spliced, find_passages
 from wordferry.documents.source import Source, read_source
 from wordferry.text.languages import base_language, same_language
 
-_RIGHT_TO_LEFT = {"Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"}
 _XML_ENCODING = re.compile(r"""\A(<\?xml\s[^>]*?encoding\s*=\s*["'])([\w.:-]+)""")
 _CHARSET = re.compile(r"""(charset\s*=\s*["']?)([\w.:-]+)""", re.IGNORECASE)
+_DECLARED = re.compile(rb"""<(?:\?xml\s[^<>]*?encoding|meta\s[^<>]*?charset)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_HEAD_BYTES = 4096
 _XHTML = re.compile(r"\A\s*<\?xml\s|http://www\.w3\.org/1999/xhtml")
 
 
 def read(path: Path, request: Request) -> Document:
-    return _Page(read_source(path, request), request).document
+    return _Page(read_source(path, request, declared=_declared_encoding), request).document
+
+
+def _declared_encoding(data: bytes) -> str | None:
+    """Unless the page is valid UTF-8: an editor that converts one leaves its old declaration in it."""
+    found = _DECLARED.search(data, 0, _HEAD_BYTES)
+    encoding = found and webencodings.lookup(found[1].decode())
+    is_other = encoding and not encoding.name.startswith("utf") and data.decode(errors="ignore").encode() != data
+    return encoding.name if encoding and is_other else None
 
 
 def read_text(text: str, request: Request) -> Document:
@@ -32,7 +43,7 @@ class _Page:
     def __init__(self, source: Source, request: Request) -> None:
         self._encoding = "utf-16" if (source.bom or "").startswith("utf-16") else "utf-8"
         self._from, self._to = request.source, _language_tag(request.target)
-        self._direction = _direction(self._to) if self._to else "auto"
+        self._direction = "rtl" if self._to and is_right_to_left(self._to) else "ltr"
         source = replace(source, text=_XML_ENCODING.sub(self._true_encoding, source.text))
         is_xml = bool(_XHTML.search(source.text))
         # A page that got by without naming its encoding may not do so any longer.
@@ -97,7 +108,3 @@ def _language_tag(label: str | None) -> str | None:
     if not label or not (base := base_language(label)):
         return None
     return langcodes.standardize_tag(label) if langcodes.tag_is_valid(label) else base
-
-
-def _direction(tag: str) -> str:
-    return "rtl" if langcodes.Language.get(tag).maximize().script in _RIGHT_TO_LEFT else "ltr"

@@ -5,7 +5,6 @@ What is inside a block belongs to `markdown_inline`, and writing it back to `mar
 
 import re
 from collections.abc import Callable
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from wordferry.core.errors import InputError
 from wordferry.documents.document import Document, Request
 from wordferry.documents.html_tags import write_html
 from wordferry.documents.html_tree import Tree
+from wordferry.documents.markdown_anchors import Anchors
 from wordferry.documents.markdown_inline import inline_parts
 from wordferry.documents.markdown_parser import FOOTNOTE, PARSER, TooDeep
 from wordferry.documents.markdown_writing import write_inline
@@ -44,6 +44,7 @@ class _Blocks:
         self._lines = seen.split("\n")
         self._ends = [end - 1 for end in accumulate(len(line) + 1 for line in source.text.split("\n"))]
         self._env: dict[str, Any] = {}
+        self._anchors = Anchors(seen)
         self._line = self._column = 0
         self._around = Tree(self._error)  # HTML that is open across blocks
         self.parts: list[Part] = []
@@ -83,7 +84,11 @@ class _Blocks:
         marker = _MARKERS[container].match(content) if container in _MARKERS and block == "paragraph_open" else None
         lead = marker[0] if marker else ""
         parts = [lead, *inline_parts(content[len(lead) :], self._env, self._error)]
-        write = partial(write_inline, env=self._env)
+        anchors = self._anchors.for_heading(content, self._env) if block == "heading_open" else ""
+
+        def write(pieces: list[str]) -> str:
+            return write_inline([anchors, *pieces], self._env)
+
         if block not in ("th_open", "td_open"):
             self._splice_lines(content, parts, write)
             return

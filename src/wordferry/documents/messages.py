@@ -27,7 +27,7 @@ class Message(list[str | Mark]):
         self.context, self.accelerator = context, accelerator
 
 
-def as_messages(segments: Sequence[Segment], contexts: Sequence[str | None] = ()) -> list[Segment]:
+def as_messages(segments: Sequence[Segment], contexts: Sequence[str | None] = ()) -> list[Message]:
     """A sign that is clearly an accelerator in one message of a file is taken for one in the less clear, too."""
     texts = list(map(plain_text, segments))
     places = list(map(_likely_place, texts))

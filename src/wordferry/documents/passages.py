@@ -100,7 +100,7 @@ class Passage:
     def translate(self, translation: Segment) -> None:
         """Take the translation's order and words. One without words is ignored, so that nothing vanishes."""
         items = _joined([_CONTROLS.sub(" ", item) if isinstance(item, str) else item for item in translation])
-        if items == self.segment or not any(isinstance(item, str) and item.strip() for item in items):
+        if self.segment in (items, translation) or not any(isinstance(item, str) and item.strip() for item in items):
             return
         self.parts, self.changed = [], True
         for item in items:

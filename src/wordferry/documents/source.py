@@ -1,5 +1,6 @@
 """Read a whole text file, and write another in the same manner."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,14 +35,21 @@ class Source:
         return InputError(f"{self.name}:{line}: {message}")
 
 
-def read_source(path: Path, request: Request, *, verbatim: bool = False) -> Source:
-    """Read a file, compressed or not. `verbatim` leaves line ends alone both ways, for formats where they are data."""
+def read_source(
+    path: Path, request: Request, *, verbatim: bool = False, declared: Callable[[bytes], str | None] = lambda _: None
+) -> Source:
+    """Read a file, compressed or not.
+
+    Args:
+        verbatim: leave line ends alone both ways, for formats where they are data.
+        declared: finds the encoding that the file itself names.
+    """
     data = bytearray()
     for block in read_blocks(path):
         data += block
         if len(data) > MAX_BYTES:
             raise InputError(f"{path}: holds more than {MAX_BYTES // 10**6} MB. Split it into smaller documents.")
-    text, encoding = decode(bytes(data), str(path), request.encoding)
+    text, encoding = decode(bytes(data), str(path), request.encoding or declared(bytes(data)))
     line_end = "\n"
     if not verbatim and "\r" in text:
         both = text.count("\r\n")

@@ -26,7 +26,7 @@ class Xliff:
     gaps: list[tuple[Content, Element]]
 
     @property
-    def segments(self) -> list[Segment]:
+    def segments(self) -> Sequence[Segment]:
         return as_messages([content.segment for content, _ in self.gaps])
 
     def render(self, translations: Sequence[Segment]) -> bytes:

@@ -5,18 +5,19 @@ Only the parser's events are read, so no object is built and no alias is followe
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from wordferry.documents.document import MAX_DEPTH, Request
 from wordferry.documents.messages import as_messages
+from wordferry.documents.plural_keys import Entry
 from wordferry.documents.prose import is_prose
 from wordferry.documents.source import Source, read_source
 from wordferry.documents.splicing import splice
-from wordferry.documents.yaml_scalars import LOADER, Scalar, reads_as_text
+from wordferry.documents.yaml_scalars import LOADER, Scalar, double_quoted, reads_as_text
 from wordferry.text.languages import same_language
 from wordferry.text.segments import Segment, plain_text
 
@@ -32,17 +33,37 @@ def read(path: Path, request: Request) -> "Messages":
 
 class Messages:
     def __init__(self, source: Source, request: Request) -> None:
-        self._source = source
+        self._source, self._target = source, request.target
         self._values, roots = _find_scalars(source)
         self._renamed = [
             (key, request.target) for key in roots if request.target and same_language(key.text, request.source)
         ]
-        self.segments = as_messages([[value.text] for value in self._values])
+        self.segments = as_messages([[value.entry.source(self._target)] for value in self._values])
 
     def render(self, translations: Sequence[Segment]) -> bytes:
-        changes = [*self._renamed, *zip(self._values, map(plain_text, translations), strict=True)]
-        edits = [(old.start, old.start + len(old.raw), old.rewrite(new)) for old, new in changes if new != old.text]
+        changes, edits = list(self._renamed), []
+        for (old, entry, key), new in zip(self._values, map(plain_text, translations), strict=True):
+            changes.append((old, new))
+            if key:
+                for name in entry.missing_keys(self._target):
+                    added = f"{name if name.isidentifier() else double_quoted(name)}: {double_quoted(new)}"
+                    edits.append((key.start, key.start, added + (", " if old.is_flow else "\n" + " " * key.column)))
+        edits += [(old.start, old.start + len(old.raw), old.rewrite(new)) for old, new in changes if new != old.text]
         return self._source.encode(splice(self._source.text, edits))
+
+
+class _Key(NamedTuple):
+    """A key of the form `name:`, before which another entry can go."""
+
+    name: str
+    start: int
+    column: int
+
+
+class _Value(NamedTuple):
+    scalar: Scalar
+    entry: Entry
+    key: _Key | None
 
 
 @dataclass
@@ -51,9 +72,11 @@ class _Collection:
     is_flow: bool = False
     is_fixed: bool = False  # It is part of a key, or of some program's own type.
     nodes: int = 0
+    siblings: dict[str, str] = field(default_factory=dict)
+    key: _Key | None = None  # of the value that comes next
 
 
-def _find_scalars(source: Source) -> tuple[list[Scalar], list[Scalar]]:
+def _find_scalars(source: Source) -> tuple[list[_Value], list[Scalar]]:
     """Return the values to translate, and each key that is alone at the root with a mapping under it."""
     # A mark's index counts bytes in some releases of libyaml. Its column always counts characters.
     lines = [0, *(end.end() for end in re.finditer("[\n\x85\u2028\u2029]", source.text)), len(source.text)]
@@ -63,6 +86,14 @@ def _find_scalars(source: Source) -> tuple[list[Scalar], list[Scalar]]:
         if properties := _PROPERTIES.match(source.text, start, end):
             start = properties.end()
         return Scalar(event.value, source.text[start:end], start, event.style or "", is_flow)
+
+    def key(event: Any, parent: _Collection) -> _Key | None:
+        if not isinstance(event, yaml.ScalarEvent):
+            return None
+        parent.siblings[event.value] = ""
+        start, end = (lines[mark.line] + mark.column for mark in (event.start_mark, event.end_mark))
+        is_simple = source.text.startswith(":", end)
+        return _Key(event.value, start, event.start_mark.column) if is_simple else None
 
     values, roots, key_anchors = [], [], set()
     top: list[Any] = []  # the nodes right under the root
@@ -77,7 +108,10 @@ def _find_scalars(source: Source) -> tuple[list[Scalar], list[Scalar]]:
                 top = []
         if not isinstance(event, yaml.NodeEvent):
             continue
-        is_fixed = parent.is_fixed or (parent.is_mapping and parent.nodes % 2 == 0)
+        is_key = parent.is_mapping and parent.nodes % 2 == 0
+        is_fixed = parent.is_fixed or is_key
+        if is_key:
+            parent.key = key(event, parent)
         parent.nodes += 1
         if len(stack) == 2 and len(top) < 3:
             top.append(event)
@@ -90,7 +124,9 @@ def _find_scalars(source: Source) -> tuple[list[Scalar], list[Scalar]]:
             if is_fixed:
                 key_anchors.add(event.anchor)
         elif not is_fixed and _is_message(event):
-            values.append((event.anchor, scalar(event, parent.is_flow)))
+            entry = Entry(parent.key.name if parent.key else "", event.value, parent.siblings)
+            parent.siblings[entry.key] = entry.text
+            values.append((event.anchor, _Value(scalar(event, parent.is_flow), entry, parent.key)))
     return [value for anchor, value in values if anchor not in key_anchors], roots
 
 

@@ -40,11 +40,11 @@ class Scalar:
         if self.style in ("|", ">"):
             return self._block(text)
         if self.style == '"' or "\n" in text or _NEEDS_ESCAPE.search(text):
-            return _double_quoted(text)
+            return double_quoted(text)
         if self.style:
             return "'" + text.replace("'", "''") + "'"
         has_syntax = re.search(r"[][{},:?#\t]| $" if self.is_flow else r": | #|\t|[: ]$", text)
-        return text if text[:1].isalnum() and not has_syntax and reads_as_text(text) else _double_quoted(text)
+        return text if text[:1].isalnum() and not has_syntax and reads_as_text(text) else double_quoted(text)
 
     def _block(self, text: str) -> str:
         header, *lines = self.raw.split("\n")
@@ -66,12 +66,12 @@ class Scalar:
                 events = yaml.parse(trial, LOADER)
                 if [event.value for event in events if isinstance(event, yaml.ScalarEvent)] == ["k", text]:
                     return header + indented(indent) + tail
-        return _double_quoted(text) + header[len(indicators) :] + tail
+        return double_quoted(text) + header[len(indicators) :] + tail
 
 
 def _indent(lines: list[str]) -> int:
     return next((len(line) - len(line.lstrip(" ")) for line in lines if line.strip(" ")), 0)
 
 
-def _double_quoted(text: str) -> str:
+def double_quoted(text: str) -> str:
     return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04X}", json.dumps(text, ensure_ascii=False))
