@@ -192,3 +192,49 @@ def test_capitals_are_translated_as_usual_text_is(model):
 def test_confidence_is_lower_for_what_the_model_does_not_know(model):
     (good,), (bad,) = model.nbest(["Ein Hund rennt über die Wiese.", "Steuern werden morgen abgeschafft."])
     assert good.confidence > bad.confidence and [word for word, _ in good.words] == good.text[:-1].split()
+
+
+@pytest.mark.parametrize(("source", "end"), [("Der Hund rennt", ""), ("Der Hund rennt 3 km", " 3 km")])
+def test_a_number_that_the_source_lacks_gives_way_or_is_flagged(scripted, source, end):
+    wrong, right, short = (f"The {word}dog runs{end}" for word in ("77 ", "brown ", ""))
+    for others, expected in ([short, right], (right, ())), ([short, source], (wrong, ("number",))):
+        ((found,),) = scripted(lambda _, others=others: [wrong, *others]).nbest([source])
+        assert (found.text, found.flags) == expected
+
+
+def test_a_number_may_stand_for_a_numeral_or_a_month_of_east_asia(scripted):
+    def flags(source, output, target):
+        return translate_segments([[source]], scripted(lambda _: output).context(0)._replace(target=target))[0][0][0][2]
+
+    assert flags("Im September", "9月に", "ja") == flags("Die 十二 Hunde", f"The {STAND_INS[0]} 12 dogs", "en") == ()
+    assert flags("Im September", "9月17日に", "ja") == ("number",)
+
+
+def test_spans_without_spaces_between_them_cannot_use_up_the_stand_ins(scripted):
+    text = "Ein Hund " + "{a}1" * 600 + " rennt."
+    assert scripted(str).translate(text) == text
+
+
+def test_an_apostrophe_does_not_quote_a_placeholder_away(scripted):
+    model = scripted(lambda text: text.replace("von ", "d'"))
+    assert model.translate("Der Hund von {name}") == "Der Hund d’{name}"
+    assert model.translate("Der Hund '{name}' von Ann") == "Der Hund '{name}' d'Ann"
+
+
+MESSAGES = st.recursive(
+    st.sampled_from(["Hund", "die Frau", "{name}", "12", "<b>Ball</b>"]),
+    lambda inner: (
+        st.lists(inner, min_size=2, max_size=3).map(" ".join)
+        | st.tuples(inner, inner).map("{{n, plural, =1 {{{0[0]}}} other {{# {0[1]}}}}}".format)
+    ),
+    max_leaves=6,
+)
+
+
+@given(MESSAGES, st.sampled_from(["}", "{", "} other {", "{x", "{x}"]))
+def test_no_translation_changes_the_syntax_of_a_message(scripted, message, noise):
+    def syntax(text):
+        return re.findall(r"[{}#]|n, plural, =1|name", text)
+
+    assert scripted(str).translate(message) == message
+    assert syntax(scripted(lambda text: f"{text} so{noise}").translate(message)) == syntax(message)

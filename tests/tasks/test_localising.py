@@ -10,7 +10,8 @@ from commands import COMMAND
 import wordferry
 from wordferry import InputError, OutputError, translate_file
 from wordferry.corpus import read_corpus
-from wordferry.documents.messages import accelerator_for, as_messages
+from wordferry.documents.messages import Message, accelerator_for, as_messages
+from wordferry.tasks.translate.guard.accelerators import as_label
 
 pytestmark = pytest.mark.filterwarnings("ignore:The translation of")
 HEADER = 'msgid ""\nmsgstr "Language: en\\n"\n\n'
@@ -133,3 +134,12 @@ def test_xliff_in_another_language_needs_its_source_named(scripted, write):
         translate_file(scripted, write("a.xlf", XLIFF.format("fr", "")), "b.xlf")
     with pytest.warns(wordferry.WordferryWarning, match="its source is fr"):
         translate_file(scripted, "a.xlf", "b.xlf", source="de")
+
+
+def test_a_clear_accelerator_is_kept_in_plain_text_too(scripted):
+    texts = ["E&nde", "&Datei laden", "AT&T", "Datei_laden"]
+    assert scripted.translate(texts) == ["&Quit", "Loa&d file", "AT&T", "Datei_laden"]
+    assert not isinstance(as_label("Ich mag r&b", scripted.context(0)), Message)
+    assert scripted.translate("Ein _Hund") == "_A dog"
+    assert scripted.translate("E&nde", glossary={"E&nde": "E&xit"}) == "E&xit"
+    assert scripted.translate("Ein _Hund", keep=r"_\w+") == "Ein _Hund"

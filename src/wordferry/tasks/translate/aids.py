@@ -35,15 +35,16 @@ def check_direction(given: Entries | Glossary, source: str | None, target: str |
     from wordferry.tasks.translate.aid_files import header_remedy
     from wordferry.text.glossary import Glossary
 
-    def found(entries: Iterable[tuple[str, str]]) -> Iterable[str]:
-        terms = Glossary(entries)
+    def found(terms: Glossary) -> Iterable[str]:
         return (text[x.start : x.end].lower() for text in texts if terms.may_occur(text) for x in terms.find(text))
 
     if isinstance(given, Glossary | Mapping):
         return
-    for path, pairs in _read_glossary(_stamps(given), source, target)[1].items():
-        pairs = [(a, b) for a, b in pairs if b.strip() and a.strip().casefold() != b.strip().casefold()]
-        if not any(found(pairs)) and (words := set(found((b, a) for a, b in pairs))):
+    unsure = _read_glossary(_stamps(given), source, target)[1]
+    for path, (first, second) in list(unsure.items()):
+        if any(found(first)):
+            unsure.pop(path, None)  # for good: a later call may bring one sentence, and that in the other language
+        elif words := set(found(second)):
             message = (
                 f"{path}: seems to be the wrong way round, as the text has {min(words)!r} from its second column and "
                 f"nothing from its first. {header_remedy(source, target)}"
@@ -72,13 +73,19 @@ def _stamps(files: File | Sequence[File]) -> Stamps:
 
 
 @lru_cache(8)
-def _read_glossary(files: Stamps, source: str | None, target: str | None) -> tuple[Glossary, dict[Path, Pairs]]:
-    """Also the pairs of each file that does not say which way they go."""
+def _read_glossary(
+    files: Stamps, source: str | None, target: str | None
+) -> tuple[Glossary, dict[Path, tuple[Glossary, Glossary]]]:
+    """Also the two columns of each file that does not say which way its pairs go."""
     from wordferry.tasks.translate.aid_files import read_terms
     from wordferry.text.glossary import Glossary
 
     read = {path: read_terms(path, source, target) for path, _ in files}
-    unlabelled = {path: pairs for path, (pairs, is_labelled) in read.items() if not is_labelled}
+    unlabelled = {}
+    for path, (pairs, is_labelled) in read.items():
+        if not is_labelled:
+            pairs = [(a, b) for a, b in pairs if b.strip() and a.strip().casefold() != b.strip().casefold()]
+            unlabelled[path] = Glossary(pairs), Glossary((b, a) for a, b in pairs)
     return Glossary(pair for pairs, _ in read.values() for pair in pairs), unlabelled
 
 

@@ -9,12 +9,13 @@ from wordferry.tasks.translate.guard.layout import Part
 from wordferry.tasks.translate.guard.links import Links, align
 from wordferry.tasks.translate.guard.views import Found, View, find, view_of
 from wordferry.tasks.translate.translation import Translation
-from wordferry.text.languages import same_language
+from wordferry.text.languages import base_language, same_language
 from wordferry.text.spans import blanked
 from wordferry.text.units import UNITS
 
 _WIDE_BEAM = 4  # the least for a second attempt
 _LONGEST_NAME = 2  # words; of more, one must be in lower case for a copy to be tried again
+_FOND_OF_DIGITS = "ja", "ko", "zh"  # for months, and counts up to twelve
 
 
 class _Candidate(NamedTuple):
@@ -22,18 +23,26 @@ class _Candidate(NamedTuple):
     view: View
     found: Found
     is_copy: bool
+    adds_number: bool
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.found.misses or self.is_copy or self.adds_number)
 
 
 def translate_sentences(sentences: Sequence[Part], context: Context) -> list[list[Draft]]:
     """For each, its `context.n` best, or one."""
     results = _attempt(sentences, None, context.beam, context.n, context)
-    again = [index for index, (best, *_) in enumerate(results) if best.found.misses or best.is_copy]
+    again = [index for index, (best, *_) in enumerate(results) if not best.is_sound]
     hidden = [set(range(len(sentences[i].spans))) - results[i][0].found.places.keys() for i in again]
     beam = max(context.beam, _WIDE_BEAM)
     for index, more in zip(again, _attempt([sentences[i] for i in again], hidden, beam, beam, context), strict=True):
         first = results[index][0]
         if first.is_copy:  # it may be in the target language already, and a slight change would only harm it
             more = [x for x in more if x.found.misses < first.found.misses or _differs(x.raw.text, first.raw.text)]
+        elif not first.found.misses:  # the source may have the number in words, and a shorter text may have lost it
+            least = len(UNITS.findall(first.raw.text))
+            more = [x for x in more if x.is_sound and len(UNITS.findall(x.raw.text)) >= least]
         ranked = sorted([*more, *results[index]], key=lambda x: (x.found.misses, "cut" in x.raw.flags))
         results[index] = list({x.raw.text: x for x in ranked}.values())[: context.n or 1]
 
@@ -53,9 +62,26 @@ def _attempt(
     wanted = [list(view.stand_ins.values()) for view in views] if hidden else ()
     outputs = context.run([view.text for view in views], beam, n, wanted)
     return [
-        [_Candidate(raw, view, find(raw.text, sentence, view), _is_copy(raw, view, sentence, context)) for raw in raws]
+        [_candidate(raw, view, sentence, context) for raw in raws]
         for sentence, view, raws in zip(sentences, views, outputs, strict=True)
     ]
+
+
+def _candidate(raw: Translation, view: View, sentence: Part, context: Context) -> _Candidate:
+    found = find(raw.text, sentence, view)
+    adds_number = bool(found.other_numbers) and _adds_number(raw.text, found, sentence, context)
+    return _Candidate(raw, view, found, _is_copy(raw, view, sentence, context), adds_number)
+
+
+def _adds_number(text: str, found: Found, sentence: Part, context: Context) -> bool:
+    """Whether any is left once the source's own, which the model may have changed, are back in their places."""
+    if any(character.isnumeric() and not character.isdecimal() for character in sentence.text):  # as 十二 is
+        return False
+    changed = sum(span.kind == "number" and number not in found.places for number, span in enumerate(sentence.spans))
+    added = [text[start:end] for start, end in found.other_numbers[changed:]]
+    if base_language(context.target) in _FOND_OF_DIGITS:
+        return any(not number.isdecimal() or float(number) > 12 for number in added)
+    return bool(added)
 
 
 def _draft(sentence: Part, candidate: _Candidate, context: Context) -> Draft:
@@ -64,6 +90,7 @@ def _draft(sentence: Part, candidate: _Candidate, context: Context) -> Draft:
     # A short copy may well be right, so it is flagged without a second attempt.
     words = _copied_words(candidate.raw, candidate.view, sentence, context)
     draft.flags += ["copy"] * (candidate.is_copy or _is_no_name(words, sentence.text, context))
+    draft.flags += ["number"] * candidate.adds_number
     return draft
 
 

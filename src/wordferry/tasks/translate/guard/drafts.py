@@ -19,6 +19,7 @@ from wordferry.text.spans import Span
 from wordferry.text.units import LETTER, SPACED, pattern, space_between
 
 _NUMBER = pattern(NUMBER)
+_ICU_QUOTE = pattern(r"(?<=(\p{L})?)'(?=[{#])")  # to ICU, l'{name} has no placeholder
 _GUESSED = 0.1  # the certainty of a span that the model did not place
 _NEAR, _EVIDENCE = 2, 0.8  # of so many words on either side of a span, one must have a link as likely as this
 
@@ -53,7 +54,10 @@ class Draft:
     def finished(self) -> Translation:
         flags, spans = self.flags + ["fallback"] * bool(self.fallbacks), self.part.spans
         kept, certainty = sum(span.kind != "boundary" for span in spans), [cell.certainty for cell in self._cells]
-        return Translation(self.text, self._score, tuple(flags), certainty, kept, self.fallbacks)
+        text = self.text
+        if spans and "'" in text and not _ICU_QUOTE.search(self.part.text):
+            text = _ICU_QUOTE.sub(lambda found: "’" if found[1] else "‘", text)
+        return Translation(text, self._score, tuple(flags), certainty, kept, self.fallbacks)
 
     def keep(self) -> None:
         """For a part that is not translated."""

@@ -13,8 +13,8 @@ from wordferry.text.spans import Span, apart, blanked, find_spans
 from wordferry.text.units import LETTER, pattern
 
 MOST_SPANS = 16  # in a sentence; one with more is cut
-_FILLER = "\ufdd0"
-_RUN = pattern(f"{_FILLER}+")
+_FIRST, _FILLER = "\ufdd1", "\ufdd0"  # for a span's first character, and for its others
+_RUN = pattern(f"[{_FIRST}{_FILLER}]+")
 _BULLET = pattern(r"(?:(?:[-*+•·–—>#]+|\(?\d{1,2}\)|\d{1,2}(?:\.\d{1,2})*\.(?= +\p{Lu}\p{Ll}* +\p{L}))\s+)+")
 
 
@@ -72,13 +72,13 @@ def _splits_number(term: Span, spans: list[Span]) -> bool:
 
 
 def _sentences(text: str, spans: list[Span], context: Context) -> Iterator[Range]:
-    language, ends, outline = base_language(context.source), {span.end for span in spans}, blanked(text, spans, _FILLER)
+    language = base_language(context.source)
+    outline = blanked(blanked(text, spans, _FILLER), [span._replace(end=span.start + 1) for span in spans], _FIRST)
     readable = blanked(text, [span for span in spans if span.kind != "number"], "X")
     unbroken = blanked(readable, [span for span in spans if span.kind == "emoji"], " ")
 
     def fill(part: str) -> float:
-        count = len(_RUN.findall(part))
-        return max(context.passes.fill(_RUN.sub("000", part)), count / MOST_SPANS)
+        return max(context.passes.fill(_RUN.sub("000", part)), part.count(_FIRST) / MOST_SPANS)
 
     edges = [0, *(edge for span in spans if span.kind == "boundary" for edge in span[:2]), len(text)]
     for left, right in zip(edges[::2], edges[1::2], strict=True):
@@ -87,14 +87,14 @@ def _sentences(text: str, spans: list[Span], context: Context) -> Iterator[Range
             start = bullet.end() if bullet and bullet.end() in range(start, end) else start
             for first, last in split_sentences(unbroken[start:end], language):
                 pieces = list(split_long(outline, start + first, start + last, fill))
-                yield from (x for x in _whole(pieces, outline, ends) if LETTER.search(outline, *x))
+                yield from (x for x in _whole(pieces, outline) if LETTER.search(outline, *x))
 
 
-def _whole(pieces: list[Range], outline: str, ends: set[int]) -> Iterator[Range]:
+def _whole(pieces: list[Range], outline: str) -> Iterator[Range]:
     """Without the cuts that fall inside a span."""
     start = pieces[0][0]
     for (_, end), (following, _) in pairwise(pieces):
-        if outline[end - 1] != _FILLER or end in ends:
+        if outline[end] != _FILLER:
             yield start, end
             start = following
     yield start, pieces[-1][1]

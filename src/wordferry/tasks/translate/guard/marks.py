@@ -1,7 +1,9 @@
 """Put a sentence's marks in its translation: pairs round the right words, and points between the right ones."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -24,14 +26,14 @@ def needs_links(part: Part, marks: Placed, text: str) -> bool:
 
 def place_marks(draft: Draft, marks: Placed, links: Links | None) -> Placed:
     """The marks, with their places in the draft, in a valid order. `links` are as `needs_links` says."""
-    part, others = draft.part, [(place, mark) for place, mark in marks if mark.kind != "atom"]
+    part, text, others = draft.part, draft.text, [(place, mark) for place, mark in marks if mark.kind != "atom"]
     if links is None:
-        placed = [(_shifted(draft, place), mark) for place, mark in others]
+        placed = _shifted(part, text, others)
     else:
         placer = _Placer(draft, links)
         placed = placer.pairs([item for item in others if item[1].kind != "point"])
         placed = _merged(placed, placer.cuts([item for item in others if item[1].kind == "point"]), others)
-    text, places, spans = draft.text, draft.places, {place: mark for place, mark in marks if mark.kind == "atom"}
+    places, spans = draft.places, {place: mark for place, mark in marks if mark.kind == "atom"}
     for number, span in enumerate(part.spans if spans else ()):
         start, end = places[number]
         old = (place for place in range(span.start, span.end) if part.text[place] == ATOM)
@@ -40,14 +42,18 @@ def place_marks(draft: Draft, marks: Placed, links: Links | None) -> Placed:
     return sorted(placed, key=lambda item: (item[0], item[1].kind == "atom"))
 
 
-def _shifted(draft: Draft, place: int) -> int:
-    """A place at the edge of a part, or in one where only spans have changed."""
-    part, length = draft.part, len(draft.text)
-    if place in (0, len(part.text)) or draft.text == part.text:
-        return place and length - (len(part.text) - place)
-    changes = [(span, len(span.output) - (span.end - span.start)) for span in part.spans if span.start < place]
-    moved = place + sum(change for span, change in changes if span.end <= place)
-    return moved - next((place - span.start for span, change in changes if span.end > place and change), 0)
+def _shifted(part: Part, text: str, marks: Placed) -> Placed:
+    """For marks at the edges of a part, or in one where only spans have changed."""
+    changed = [span for span in part.spans if len(span.output) != span.end - span.start and text != part.text]
+    shifts = list(accumulate((len(span.output) - (span.end - span.start) for span in changed), initial=0))
+
+    def shifted(place: int) -> int:
+        if place == len(part.text):
+            return place and len(text)
+        before = bisect_right(changed, place, key=lambda span: span.end)
+        return min([place, *(span.start for span in changed[before : before + 1])]) + shifts[before]
+
+    return [(shifted(place), mark) for place, mark in marks]
 
 
 def _merged(pairs: Placed, points: Placed, source: Placed) -> Placed:
@@ -95,11 +101,13 @@ class _Placer:
         """Whole pairs, within text[first:last]."""
         closes = {mark.number: index for index, (_, mark) in enumerate(marks)}
         taken: list[tuple[Range, Placed]] = []
-        index = 0
+        index, free = 0, [(first, last)]
         while index < len(marks):
             (start, opening), (end, closing) = marks[index], marks[close := closes[marks[index][1].number]]
-            edges = [first, *(edge for place, _ in sorted(taken) for edge in place), last]
-            left, right = self._range(start, end, list(zip(edges[::2], edges[1::2], strict=True)))
+            left, right = self._range(start, end, free)
+            edges = sorted([left, right, *(edge for place in free for edge in place)])
+            # Without the empty ones, a row of empty pairs cannot make the list longer than the text.
+            free = [(a, b) for a, b in zip(edges[:-2:2], edges[1::2], strict=False) if a < b] + [(edges[-2], last)]
             inside = self._siblings(marks[index + 1 : close], left, right)
             taken.append(((left, right), [(left, opening), *inside, (right, closing)]))
             index = close + 1

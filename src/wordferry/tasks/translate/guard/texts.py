@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from wordferry.tasks.translate.guard.accelerators import as_label, with_accelerator, without_accelerator
 from wordferry.tasks.translate.guard.context import Context
 from wordferry.tasks.translate.guard.segments import translate_segments
 from wordferry.tasks.translate.translation import Translation
 
 Found = list[Translation]
-_SUSPECT = re.compile("[%{\ufdd0-\ufdef]")  # may be a placeholder or a stand-in that the source lacks
+_SUSPECT = re.compile(r"[%{}\ufdd0-\ufdef\d]")  # may be a placeholder, a stand-in or a number that the source lacks
 
 
 def translate_texts(texts: Sequence[str], context: Context) -> list[Found]:
@@ -45,9 +46,12 @@ def _with_others(texts: Sequence[str], plain: list[str], context: Context) -> tu
 
 
 def _with_care(texts: Sequence[str], context: Context) -> dict[str, Found]:
-    texts = list(dict.fromkeys(texts))
-    found = translate_segments([[text] for text in texts], context) if texts else []
-    return {text: [translation for translation, _ in some] for text, some in zip(texts, found, strict=True)}
+    labels = {text: as_label(text, context) for text in texts}
+    found = translate_segments(list(map(without_accelerator, labels.values())), context) if texts else []
+    return {
+        text: [with_accelerator(label, *marked)[0] for marked in some]
+        for (text, label), some in zip(labels.items(), found, strict=True)
+    }
 
 
 def _is_special(text: str, context: Context) -> bool:

@@ -21,6 +21,7 @@ SHOWN = "name", "number", "term"  # the kinds that a model may get right by itse
 _NUMERALS = [str(number) for number in range(32, 100) if number % 5]
 _LETTERS = "XYZQWKJ"
 _NUMBER = pattern(NUMBER)
+_BRACE = pattern("[{}]")  # even one would break a format string
 STRAY = pattern(rf"[{INTERNAL}]|{PLACEHOLDER}|(?<![\d ]|\d )%[sd]\b|(?<= )%[sd]\b|[$%]?\{{+\w*\}}+")
 
 
@@ -101,9 +102,11 @@ def find(output: str, sentence: Part, view: View) -> Found:
         places |= zip(owners, matches, strict=False)
         surplus += matches[len(owners) :] if sentence.spans[owners[0]].kind != "term" or not is_shown else ()
         rest = blanked(rest, [Span(start, end, "opaque", "") for start, end in matches], "\0")
-    surplus += [match.span() for match in STRAY.finditer(rest)]
+    surplus += (strays := [match.span() for match in STRAY.finditer(rest)])
+    rest = blanked(rest, [Span(start, end, "opaque", "") for start, end in strays], "\0")
+    surplus += [match.span() for match in _BRACE.finditer(rest) if match[0] not in view.text]
     hidden = {digits(sentence.spans[x].output) for x in view.stand_ins if sentence.spans[x].kind == "number"}
-    for match in _NUMBER.finditer(STRAY.sub(lambda stray: "\0" * len(stray[0]), rest)):
+    for match in _NUMBER.finditer(rest):
         if waiting := numbers.get(key := digits(match[0])):
             waiting.sort(key=lambda number: sentence.spans[number].output != match[0])
             places[waiting.pop(0)] = match.span()

@@ -1,16 +1,25 @@
-"""Translate a program's message: by its context in a memory, and without its accelerator in the model."""
+"""Keep the accelerator of a label, as in `E&xit`, from the model, and put it back on a letter of the translation."""
 
-from wordferry.documents.messages import Message, accelerator_for
+from wordferry.documents.messages import Message, accelerator_for, as_messages
 from wordferry.tasks.translate.guard.context import Context
 from wordferry.tasks.translate.guard.marks import Placed
 from wordferry.tasks.translate.translation import Translation
 from wordferry.text.segments import Segment, mark_places, plain_text, with_marks
+from wordferry.text.units import pattern
+
+_INITIALS = pattern(r"(?<=\b\p{L})&\p{L}\b")  # r&b, which is likelier in prose than N&o
 
 
-def remembered(segment: Segment, context: Context) -> Translation | None:
-    if isinstance(segment, Message) and context.memory and not mark_places(segment):
-        return context.remembered(plain_text(segment), segment.context)
-    return None
+def as_label(text: str, context: Context) -> Segment:
+    """A text on its own. Only a clear accelerator counts, and none that the user has asked to keep or to replace."""
+    if "&" not in text and "_" not in text:
+        return [text]
+    (label,) = as_messages([[text]])
+    if (at := label.accelerator) is None or _INITIALS.match(text, at):
+        return [text]
+    theirs = [found.span() for kept in context.patterns for found in kept.finditer(text)]
+    theirs += [term[:2] for term in context.glossary.find(text)] if context.glossary else []
+    return [text] if any(start <= at < end for start, end in theirs) else label
 
 
 def without_accelerator(segment: Segment) -> Segment:
