@@ -5,6 +5,7 @@ import json
 import pytest
 import regex
 from commands import refused, run
+from damage import damaged, result_or_refusal
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -38,7 +39,7 @@ FIRST = (
     "<bd> (whispering) Is 1 ( 2? <ed>\n<bcn> TOM <ecn>\n<bd> Ask me tomorrow. <ed>"
 )
 LINES = st.lists(
-    st.sampled_from(["INT.", "Go", "TO:", "!", "@", "#", "=", ".", "/*", "*/", "*a*", "(x)", "é"]),
+    st.sampled_from(["INT.", "Go", "TO:", "!", "@", "#", "=", ".", "/*", "*/", "*a*", "(x)", "é", "^"]),
     min_size=1,
     max_size=4,
 ).map(" ".join)
@@ -79,6 +80,20 @@ def test_whatever_a_model_writes_reads_back_as_the_same_elements(action, name, s
         Element("dialogue", said),
     ]
     assert read_scenes(fountain(untagged(tagged(scene)))) == [scene]
+
+
+@given(damaged(SCRIPT.encode()))
+def test_a_damaged_script_gives_records_or_is_refused(tmp_path_factory, data):
+    (file := tmp_path_factory.getbasetemp() / "damaged.fountain").write_bytes(data)
+    with result_or_refusal():
+        assert all(untagged(completion) for _, completion in wordferry.screenplay_records(file))
+
+
+def test_marks_that_would_stall_or_crash_the_parser():
+    assert read_scenes("A \ue701b.") == [[Element("action", "A b.")]]
+    for mark in ("/*\n", "[[\n", "**a "):
+        with pytest.raises(wordferry.InputError, match="more than 200"):
+            read_scenes("a " + mark * 100_000)
 
 
 def test_real_scripts_read_back_alike(shared_data):

@@ -9,16 +9,23 @@ from typing import Any
 from screenplain import types
 from screenplain.parsers import fountain
 
+from wordferry.core.errors import InputError
 from wordferry.tasks.screenplay.scenes import Element, Scene
+from wordferry.text.limits import MAX_DEPTH
 
 _DIVISION = re.compile(r"(ACT|SCENE) [\w-]+[.:]?|[A-Z' ]+ - (DAY|NIGHT)")  # headings that lack INT. or EXT.
 _FADE = re.compile(r"FADE (IN|OUT|TO BLACK)[.:]?")
+_RESERVED = re.compile("[\ue700-\ue706]")  # The parser marks emphasis with these.
 _TITLE_PAGE = re.compile(r"(?i)\s*(title|credit|authors?|source|draft date|date|contact|copyright|notes?):")
 
 
-def read_scenes(script: str) -> list[Scene]:
+def read_scenes(script: str, name: str = "The script") -> list[Scene]:
     """Without its title page, notes, sections and transitions."""
-    lines = script.replace("\r\n", "\n").split("\n")
+    lines = _RESERVED.sub("", script).replace("\r\n", "\n").split("\n")
+    # From each that is left open, the parser searches to the end.
+    unclosed = (script.count(start) - script.count(end) for start, end in (("/*", "*/"), ("[[", "]]")))
+    if max(*unclosed, *(line.count("*") for line in lines)) > MAX_DEPTH:
+        raise InputError(f"{name}: has more than {MAX_DEPTH} open notes, or asterisks in a line. Remove some.")
     # Two spaces alone on a line keep a speech together, unless lines end in spaces anyway.
     kept = "" if any(line.strip() and line.endswith(" ") for line in lines) else "  "
     top, gap, rest = "\n".join(x if x == kept else x.rstrip() for x in lines).strip("\n").partition("\n\n")

@@ -25,7 +25,7 @@ def records_of(path: str | Path, columns: str | None, encoding: str | None) -> I
     with needs("screenplain", "Reading Fountain"):
         from wordferry.tasks.screenplay.reading import read_scenes
 
-    if not (scenes := read_scenes("\n".join(read_lines(path, encoding)))):
+    if not (scenes := read_scenes("\n".join(read_lines(path, encoding)), str(path))):
         raise InputError(f"{path}: has no action or dialogue. Give a script in Fountain.")
     return _from_scenes([part for scene in scenes for part in _parts(scene)])
 
