@@ -1,14 +1,21 @@
 import json
 import random
+import time
+from itertools import product
 
 import numpy as np
 import pytest
 import toys
 from commands import refused, run
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
 import wordferry
+from wordferry.core.reading import APART
 from wordferry.core.settings import RECIPES
+from wordferry.subword.terms import Terms
+from wordferry.tasks.understanding.framing import Framer
 
 OWN_RECIPES = sorted(path.stem for path in (RECIPES / "classify").glob("*.toml") if "bert" not in path.stem)
 
@@ -155,3 +162,38 @@ def test_a_network_reads_a_long_text_in_windows(corpus, tmp_path):
     first, long, last = member.logits([parts[0], " ".join(parts), parts[2]])
     alone = member.logits(parts)
     assert np.allclose([first, long, last], [alone[0], alone.mean(axis=0), alone[2]], atol=1e-4)
+
+
+@pytest.fixture(scope="module")
+def framer(folder):
+    """With room for eight tokens of a pair, and a word for each number."""
+    config = wordferry.info(folder)
+    rules = config.reading.model_copy(update={"opening": (100,), "middle": (101,), "closing": (102,)})
+    config = config.model_copy(update={"reading": rules, "model": config.model.model_copy(update={"max_length": 11})})
+    return Framer(config, Terms.of(map(str, range(100))))
+
+
+@given(st.integers(1, 50), st.integers(1, 50))
+def test_every_token_of_a_long_pair_is_in_a_window(framer, first, second):
+    texts = [list(range(first)), list(range(50, 50 + second))]
+    (windows,) = framer.whole([APART.join(" ".join(map(str, text)) for text in texts)])
+    assert max(len(x.ids) for x in windows) <= 11 and (len(windows) == 1) == (first + second <= 8)
+    for text, parts in zip(
+        texts, zip(*((x.ids[1 : x.second - 1], x.ids[x.second : -1]) for x in windows), strict=True), strict=True
+    ):
+        assert [token for part in parts for token in part] == text * (len(windows) if len(text) <= 4 else 1)
+
+
+def test_the_word_that_decided_may_be_the_last_of_hundreds(folder):
+    unknown = ["".join(letters) for letters in product("qxzjvkf", repeat=3)]
+    assert wordferry.load(folder).explain(" ".join([*unknown, "heron"]))[0][0] == "heron"
+
+
+def test_an_ensembles_network_gets_the_time_that_is_left(corpus, tmp_path, monkeypatch):
+    def refuse(job, settings, seconds):
+        assert seconds >= job.deadline - time.monotonic()
+        raise wordferry.InputError(f"{job.later_scorings} scorings")
+
+    monkeypatch.setattr("wordferry.tasks.classify.ensembles._networks", refuse)
+    with pytest.raises(wordferry.InputError, match="6 scorings"):
+        trained(corpus, tmp_path / "m", recipe="snapshots", steps=None, time="20s")

@@ -86,3 +86,11 @@ def test_the_margin_finds_planted_pairs_beside_a_hub():
 def test_a_network_that_would_see_its_answer_is_refused(tmp_path):
     corpus = toys.write(tmp_path / "a.txt", (toys.sentence(random.Random(i), "fruit") for i in range(30)))
     assert "elmo" in refused("train", corpus, "--task", "embed", "--set", "blocks=conv:8", "-o", tmp_path / "m")
+
+
+@pytest.mark.filterwarnings("error::wordferry.WordferryWarning")
+def test_the_end_of_a_long_text_counts(folder):
+    model = wordferry.load(folder)
+    pears, herons = ([word] * (model.config.model.max_length - 2) for word in ("pear", "heron"))
+    first, last, both = model.embed(map(" ".join, [pears, herons, pears + herons]))
+    assert first @ last < 0.9 and min(both @ first, both @ last) > first @ last + 0.05

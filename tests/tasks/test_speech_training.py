@@ -51,6 +51,9 @@ def test_a_classifier_learns(folder):
     out, scores = trained(folder / "label.tsv", "classify", 20, blocks="conv:16:3", **QUICK)
     assert scores["accuracy"] > 0.9
     assert run("classify", out, folder / "clips/1.wav").out.startswith("b\t")
+    a, b = (soundfile.read(folder / f"clips/{TEXTS.index(x)}.wav")[0] for x in ("aaa", "bbb"))
+    soundfile.write(long := folder / "long.wav", np.append(np.resize(a, 41 * 8000), np.resize(b, 160 * 8000)), 8000)
+    assert wordferry.load(out).classify(long).label == "b"
 
 
 def test_a_voice_is_trained_and_speaks(folder):

@@ -10,12 +10,14 @@ from wordferry.bundle.config import ModelConfig
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.reading import APART, Reading
 from wordferry.corpus.texts import joined
+from wordferry.decoding.softmax import softmax
 from wordferry.simd.arrays import Array
 from wordferry.tasks.understanding.inputs import blocks
 from wordferry.text.checking import check_strings
 
 Text = str | tuple[str, str]
-_EXPLAINED = 200  # distinct words, from the start of a text
+_EXPLAINED = 200  # distinct words that are left out one by one
+_GROUPS, _BEST_GROUPS = 100, 20  # more are first left out in groups, until so few remain
 
 
 class Label(NamedTuple):
@@ -35,8 +37,7 @@ def squashed(logits: Array, is_multi_label: bool) -> Array:
     """A softmax over each row; or a sigmoid, if each label stands for itself."""
     if is_multi_label or logits.shape[1] == 1:
         return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    return powers / powers.sum(axis=1, keepdims=True)
+    return softmax(logits.astype(np.float64))
 
 
 class Classifier:
@@ -75,13 +76,19 @@ class Classifier:
             raise SettingsError("--explain names words, and this model classifies sound. Leave it out.")
         whole = self._joined(text, 1)
         whole = main_text(whole) if self.config.source.preparation.html else whole
-        words = list(dict.fromkeys(word.lower() for word in WORD.findall(whole.replace(APART, " "))))[:_EXPLAINED]
-        shorter = [WORD.sub(lambda x, w=word: x[0] * (x[0].lower() != w), whole) for word in words]
-        found = self.joined_probabilities([whole, *(x or " " for x in shorter)])
-        chances = found[:, found[0].argmax()].clip(1e-12, 1 - 1e-12)
-        odds = np.log(chances / (1 - chances))
-        falls = sorted(zip(words, (odds[0] - odds[1:]).tolist(), strict=True), key=lambda item: -item[1])
-        return [item for item in falls[:top] if item[1] > 0]
+        words = list(dict.fromkeys(word.lower() for word in WORD.findall(whole.replace(APART, " "))))
+
+        def falls(groups: list[list[str]]) -> list[tuple[list[str], float]]:
+            shorter = (WORD.sub(lambda x, out={*group}: x[0] * (x[0].lower() not in out), whole) for group in groups)
+            found = self.joined_probabilities([whole, *(x or " " for x in shorter)])
+            chances = found[:, found[0].argmax()].clip(1e-12, 1 - 1e-12)
+            odds = np.log(chances / (1 - chances))
+            return sorted(zip(groups, (odds[0] - odds[1:]).tolist(), strict=True), key=lambda item: -item[1])
+
+        while len(words) > _EXPLAINED:  # to try each word of a book would take time in the square of its length
+            best = falls([words[first::_GROUPS] for first in range(_GROUPS)])[:_BEST_GROUPS]
+            words = [word for group, _ in best for word in group]
+        return [(word, fall) for (word,), fall in falls([[word] for word in words])[:top] if fall > 0]
 
     def _is_one(self, given: object) -> bool:
         is_pair = isinstance(given, tuple) and len(given) == 2 and all(isinstance(part, str) for part in given)

@@ -29,6 +29,7 @@ LINEAR_SHARE = 0.6  # the most of the time, where networks may follow
 _NETWORKS = "cnn", "lstm"
 _FEWEST_HELD = 50  # examples that can tell models apart
 _LEAST_SECONDS, _TOKENS_A_SECOND = 15, 20_000  # a network gets those, and enough for a few passes at this rate
+_SCORINGS = 2  # of each model, at the end: to calibrate it, and with the others
 _NETWORK_COST = 0.02  # each must lower the loss by this share, as it makes the model slower
 
 
@@ -37,7 +38,8 @@ def train_ensemble(job: Job, settings: Settings, first: Fitted | None) -> Fitted
     kind, members, is_interrupted = settings.training.ensemble, [first] if first else [], False
     try:
         for its_settings, seconds in _runs(job, settings):
-            members += _networks(job, its_settings, seconds)
+            count = len(members) + 1 + its_settings.get("training.snapshots", 0)
+            members += _networks(replace(job, later_scorings=_SCORINGS * count), its_settings, seconds)
             if is_interrupted := members[-1].is_interrupted:
                 break
     except (KeyboardInterrupt, TrainingError) as error:
@@ -58,18 +60,17 @@ def train_ensemble(job: Job, settings: Settings, first: Fitted | None) -> Fitted
 
 
 def _runs(job: Job, settings: Settings) -> Iterator[tuple[dict[str, Any], float]]:
-    """The settings and the seconds of each network."""
+    """The settings and the seconds of each network. What a run keeps back for saving goes to those after it."""
     training, random = settings.training, np.random.default_rng(settings.training.seed)
-    closing = CLOSING_SECONDS + (corpus_tokens(job.valid[0].pairs, False) / _TOKENS_A_SECOND if job.valid else 0)
     if training.ensemble == "snapshots":
-        yield {"training.snapshots": training.members - 1}, job.deadline - time.monotonic() - training.members * closing
+        yield {"training.snapshots": training.members - 1}, job.deadline - time.monotonic()
     for number in range(training.members if training.ensemble == "random" else 0):
-        left = job.deadline - time.monotonic() - closing * (1 + training.members / 2)
+        left = job.deadline - time.monotonic()
         yield _drawn(random, number) | {"training.seed": training.seed + number}, left / (training.members - number)
     if training.ensemble == "best" and job.valid and len(job.valid[0].pairs) >= _FEWEST_HELD:
         least = _LEAST_SECONDS + corpus_tokens(job.train[0].pairs, False) / _TOKENS_A_SECOND
         for name in _NETWORKS:
-            if (left := job.deadline - time.monotonic() - closing) < least:
+            if (left := job.deadline - time.monotonic() - CLOSING_SECONDS) < least:
                 break
             yield gather(name, None, {}, "classify"), left / 2 if left > 4 * least and name != _NETWORKS[-1] else left
 

@@ -13,7 +13,7 @@ from wordferry.core.weights import Weights
 from wordferry.simd.arrays import Array
 from wordferry.subword.terms import Terms
 from wordferry.tasks.understanding.counting import Numbering, count_terms, tf_idf
-from wordferry.text.preparation import Preparation
+from wordferry.tasks.understanding.inputs import preparer
 
 _SHORTEST, _LONGEST_WORD = 3, 40  # letters
 
@@ -24,7 +24,7 @@ class Features:
     def __init__(self, config: ModelConfig) -> None:
         assert isinstance(config.model, LinearShape)
         self._shape = config.model
-        self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
+        self._prepare = preparer(config)
 
     def counts(self, texts: Sequence[str], ids: dict[str, int]) -> tuple[Any, Any]:
         """(texts, len(ids)) for the terms of words, and for those of letters."""

@@ -16,13 +16,12 @@ from wordferry.tasks.classify.evaluation import check_known, evaluate
 from wordferry.tasks.classify.labels import Labelled, has_several, labelled
 from wordferry.tasks.classify.opening import network_member
 from wordferry.tasks.learning import fitting
-from wordferry.tasks.learning.encoding import Examples
 from wordferry.tasks.learning.job import Job, Request
 from wordferry.tasks.learning.planner import Effort
 from wordferry.tasks.learning.records import read_given, split_records, with_every_label
 from wordferry.tasks.learning.report import Score, Scored
 from wordferry.tasks.learning.task import Codecs
-from wordferry.tasks.understanding.framing import Framer, Rests
+from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.planning import choose_settings
 from wordferry.tasks.understanding.preparing import WORDS, new_config, with_network
 from wordferry.tasks.understanding.sounds import for_sound, has_sounds
@@ -32,7 +31,6 @@ MOST_LABELS = 2000
 _MOST_HELD = 3000  # of the examples of --valid
 _HELD_OUT_SHARE, _EPOCHS = 0.1, 8
 _SOUND_BLOCKS, _SOUND_EPOCHS = "conv:128:5 halve residual halve residual", 60
-_MOST_WINDOWS, _FEWEST_SCORED = 3, 20  # where texts have more windows than that, fewer of them are scored
 
 
 class Classification(ReaderTask):
@@ -100,27 +98,14 @@ class Classification(ReaderTask):
         corpus = job.train[0]
         assert isinstance(corpus, Labelled)
         places = {x: i for i, x in enumerate(config.reading.labels)}
-        texts = framer.texts([x for x, _ in pairs], warn=False)
+        texts = framer.texts([x for x, _ in pairs])
         return (
             Item((x,), [places[label] for label in corpus.labels(side)])
             for x, (_, side) in zip(texts, pairs, strict=True)
         )
 
-    def encode(self, job: Job, start: Any, codecs: Codecs) -> Examples:
-        """Scoring reads every window of a long text, and needs the time for that."""
-        examples = super().encode(job, start, codecs)
-        (valid,), seed = examples.valid, start.origin.settings.training.seed
-        if examples.config.hearing or not start.origin.tokens:
-            return examples
-        rests: Rests = {}
-        probe = Framer(examples.config, codecs[1]).texts([x for x, _ in sample(valid.pairs, 50, seed)], False, rests)
-        windows = 1 + sum(map(len, rests.values())) / len(probe)
-        some = sample(valid.pairs, max(int(len(valid.pairs) * _MOST_WINDOWS / windows), _FEWEST_SCORED), seed)
-        return examples._replace(
-            valid=[valid.with_pairs(some)],
-            scored_on=f"{len(some):,} of " * (len(some) < len(valid.pairs)) + examples.scored_on,
-            scoring_cost=examples.scoring_cost * windows * len(some) / len(valid.pairs),
-        )
+    def whole_texts(self, job: Job, pairs: Sequence[Pair]) -> Iterable[str]:
+        return (text for text, _ in pairs)
 
     def objective(self, ready: Any, network: Any, score: Callable[[], Score]) -> Any:
         from wordferry.tasks.classify.objective import LabelObjective

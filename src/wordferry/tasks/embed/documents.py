@@ -12,7 +12,7 @@ from wordferry.core.extras import needs
 from wordferry.core.weights import Weights
 from wordferry.simd.arrays import Array
 from wordferry.subword.terms import Terms
-from wordferry.text.preparation import Preparation
+from wordferry.tasks.understanding.inputs import preparer
 
 RATE, LONGEST = 0.05, 10_000  # gensim reads no more words of a text
 _INFERRING_RATES = np.linspace(0.1, 0.005, 30).tolist()
@@ -30,7 +30,7 @@ def new_model(counts: dict[str, int], width: int, **options: Any) -> Any:
 
 class DocumentVectors:
     def __init__(self, config: ModelConfig, terms: Terms, weights: Weights) -> None:
-        self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
+        self._prepare = preparer(config)
         self._model = new_model(dict(zip(terms.ids, map(int, weights["counts"]), strict=True)), config.model.width)
         self._model.syn1neg, self._lock = weights["embedding"], threading.Lock()
 
@@ -47,5 +47,7 @@ class DocumentVectors:
                 model.random.seed(1)
                 for rate in _INFERRING_RATES:
                     for first in range(0, len(words), LONGEST):
-                        train_document_dbow(model, words[first:][:LONGEST], [0], rate, doctag_vectors=vector, **fixed)
+                        train_document_dbow(
+                            model, words[first : first + LONGEST], [0], rate, doctag_vectors=vector, **fixed
+                        )
         return found[:, 0]

@@ -4,15 +4,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from wordferry.backends.readers import ReaderBackend, open_reader, read_all
+from wordferry.backends.readers import ReaderBackend, open_reader
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.readers import Headed
 from wordferry.subword import Codec
 from wordferry.tasks.embed.embedder import Embedder
-from wordferry.tasks.understanding.framing import Framer, read_words
+from wordferry.tasks.understanding.framing import Framer, read_whole, read_words
 from wordferry.tasks.understanding.inputs import only, trainable
 
 view = partial(trainable, task="embed")
@@ -34,4 +32,4 @@ def open_model(
 def network_embedder(config: ModelConfig, tokenizer: Codec, backend: ReaderBackend) -> Embedder:
     framer = Framer(config, tokenizer)
     by_word = None if "halve" in getattr(config.model, "blocks", "") else partial(read_words, framer, backend)
-    return Embedder(config, lambda texts: np.stack(read_all(backend, framer.texts(texts))), by_word)
+    return Embedder(config, partial(read_whole, framer, backend), by_word)

@@ -71,12 +71,15 @@ class Embedding(ReaderTask):
             return (text for pair in pairs for text in pair)
         return super().vocabulary_texts(job, pairs)
 
+    def whole_texts(self, job: Job, pairs: Sequence[Pair]) -> Iterable[str]:
+        return self.vocabulary_texts(job, pairs)
+
     def items(self, job: Job, config: ModelConfig, framer: Framer, pairs: Sequence[Pair]) -> Iterable[Item]:
         corpus, name = job.train[0], _objective(job, config)
         assert isinstance(corpus, Likenesses)
         answers = corpus.answers
         texts = [pair[0].split(APART) if answers else pair[: 1 if name == "Words" else 2] for pair in pairs]
-        sides = (framer.texts(side, warn=False) for side in zip(*texts, strict=True))
+        sides = (framer.texts(side) for side in zip(*texts, strict=True))
         return (Item(x, answers.get(value)) for x, (_, value) in zip(zip(*sides, strict=True), pairs, strict=True))
 
     def objective(self, ready: Any, network: Any, score: Callable[[], Score]) -> Any:

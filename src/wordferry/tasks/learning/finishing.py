@@ -48,7 +48,7 @@ class Scorer:
         ready, base = self._ready, self._ready.job.request.base
         if base and (base.config.task, base.config.reading.labels) != (ready.config.task, ready.config.reading.labels):
             return None
-        is_alike = not (ready.config.task == "generate" and ready.config.run.get("new_tokens"))  # a loss is per token
+        is_alike = not (ready.job.learner.scores_tokens and ready.config.run.get("new_tokens"))
         if base and is_alike and not ready.config.run["has_new_language"]:
             return self._score(open_model(ready.job.request.task, [base], self._device, ready.job.request.threads))
         return self.score(ready.start.weights, is_final=False) if ready.start.weights else None

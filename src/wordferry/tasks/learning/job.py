@@ -66,6 +66,7 @@ class Job:
     synthetic: Sequence[Pair] = ()  # those of the training pairs that a model made
     given: int = 0  # how many come before those
     resumed: Start | None = None
+    later_scorings: int = 0  # how often all of `valid` is scored after this run, and still within its time
 
     @property
     def learner(self) -> LoopTask:

@@ -27,11 +27,17 @@ from wordferry.training.team import Team
 class Plan:
     job: Job
     start: Start
-    settings: Settings
-    config: ModelConfig
     team: Team
     codecs: tuple[Codec, Codec]
     examples: Examples
+
+    @property
+    def settings(self) -> Settings:
+        return self.start.origin.settings
+
+    @property
+    def config(self) -> ModelConfig:
+        return self.examples.config
 
     @property
     def pairs(self) -> int:
@@ -48,7 +54,7 @@ def make_plan(job: Job) -> Plan:
         )
     start = job.resumed or design(job, _effort(job, team), ROW_MULTIPLE)
     examples = job.learner.encode(job, start, codecs := codecs_of(start.origin.config, start.files))
-    settings, config, training = start.origin.settings, examples.config, start.origin.settings.training
+    config, training = examples.config, start.origin.settings.training
 
     say(f"Model: {config.subject}; {config.model.summary}.")
     where = counted(torch.get_num_threads(), "thread") if team.device.type == "cpu" else str(team.device)
@@ -59,7 +65,7 @@ def make_plan(job: Job) -> Plan:
         f"learning rate {training.learning_rate:g}, dropout {training.dropout:g}."
     )
     check_destination(request.out, request.overwrite or bool(job.resumed), config.model.parameters)
-    return Plan(job, start, settings, config, team, codecs, examples)
+    return Plan(job, start, team, codecs, examples)
 
 
 def _effort(job: Job, team: Team) -> Effort:

@@ -72,6 +72,7 @@ class LoopTask(Task):
     """One whose network is trained by the loop. Unless it says otherwise, that network writes text."""
 
     fewest_compared = 200  # examples to validate on, where the scores decide which model is kept
+    scores_tokens = False  # its scores then compare only models with the same vocabulary
 
     def settings(
         self, given: Mapping[str, Any], base: ModelFolder | None, corpora: Sequence[Corpus], effort: planner.Effort

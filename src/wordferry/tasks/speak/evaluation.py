@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wordferry.bundle.config import ModelConfig
 from wordferry.core.errors import InputError, SettingsError
+from wordferry.core.hearing import FRAMES_A_SECOND
 from wordferry.corpus import Pair
 from wordferry.tasks.speak.opening import TrainedVoice
 from wordferry.tasks.speak.voice import Voice
@@ -46,8 +47,8 @@ class SpectrogramError:
 def voice_items(config: ModelConfig, framer: Framer, pairs: Sequence[Pair]) -> Iterator[Item]:
     """Without those that are too long."""
     assert config.hearing
-    most = LONGEST * 100 // config.hearing.stack
-    for text, (path, _) in zip(framer.texts([text for _, text in pairs], warn=False), pairs, strict=True):
+    most = LONGEST * FRAMES_A_SECOND // config.hearing.stack
+    for text, (path, _) in zip(framer.texts([text for _, text in pairs]), pairs, strict=True):
         if len((sound := heard_in(path, config.hearing, most)).ids) < most and len(text.ids) < config.model.max_length:
             yield Item((text, sound), None, len(sound.ids))
 

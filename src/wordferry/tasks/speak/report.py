@@ -26,7 +26,7 @@ def sections(entries: Sequence[Entry], given: Given) -> Iterator[Section]:
         rate = entries[0].model.rate
         parts = [element("h3", "The recording"), pictures(read_sound(path, rate, SHOWN_SECONDS), rate)]
         for name, _, voice, _ in entries:
-            steps, attention = voice.network.speak(framed := voice.framer.texts([text], warn=False)[0])
+            steps, attention = voice.network.speak(framed := voice.framer.texts([text])[0])
             letters = [voice.tokenizer.spell(token) for token in framed.ids] if len(framed.ids) <= _LONGEST else []
             sound = pictures(sound_of(steps, voice.hearing), voice.rate)
             parts += element("h3", name), sound, raster(attention.T, "Attention to the text", letters)

@@ -8,10 +8,8 @@ from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import SettingsError
 from wordferry.core.settings import Settings
 from wordferry.corpus import Corpus, Pair
-from wordferry.corpus.sounds import read_spoken
-from wordferry.tasks.learning.job import Job, Request
+from wordferry.tasks.learning.job import Job
 from wordferry.tasks.learning.planner import Effort
-from wordferry.tasks.learning.records import read_given, split_records
 from wordferry.tasks.learning.report import Score, Scored
 from wordferry.tasks.learning.task import Codecs
 from wordferry.tasks.speak.evaluation import evaluate, voice_items
@@ -20,14 +18,12 @@ from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.planning import choose_settings
 from wordferry.tasks.understanding.preparing import with_network
 from wordferry.tasks.understanding.sounds import sound_settings
-from wordferry.tasks.understanding.task import Item, ReaderTask
+from wordferry.tasks.understanding.task import Item, SpokenTask
 
 _EPOCHS = 300
 
 
-class Speaking(ReaderTask):
-    noun = "recording"
-
+class Speaking(SpokenTask):
     def defaults(self, base: ModelFolder | None) -> dict[str, Any]:
         usual = {"sound.bands": 64, "sound.stack": 3, "training.dropout": 0.05, "training.token_dropout": 0.0}
         return usual | {"text.units": "char", "text.tokenize": "none"}
@@ -40,9 +36,6 @@ class Speaking(ReaderTask):
             raise SettingsError("A voice writes log-mel features. Leave sound.features out.")
         given = with_network(given, ["voice"], corpora) | {"model.step_size": sound.size}
         return choose_settings(given, None, corpora, effort, _EPOCHS)
-
-    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
-        return split_records(*read_given(request, settings, read_spoken), settings, request.progress)
 
     def rules(self, job: Job, settings: Settings) -> dict[str, Any]:
         return {}

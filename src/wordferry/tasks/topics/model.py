@@ -12,8 +12,7 @@ from wordferry.core.weights import Weights
 from wordferry.simd.arrays import Array
 from wordferry.subword.terms import Terms
 from wordferry.tasks.understanding.counting import count_terms
-from wordferry.tasks.understanding.inputs import for_each
-from wordferry.text.preparation import Preparation
+from wordferry.tasks.understanding.inputs import for_each, preparer
 
 _ROUNDS, _CELLS = 30, 4_000_000
 
@@ -32,7 +31,7 @@ class TopicModel:
     def __init__(self, config: ModelConfig, terms: Terms, weights: Weights) -> None:
         self.config, self.terms = config, terms
         self._table, self._prior, self._shares = (weights[name] for name in ("embedding", "prior", "shares"))
-        self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
+        self._prepare = preparer(config)
 
     def topics(self, *, top: int = 10) -> list[Topic]:
         """Each with its likeliest words."""

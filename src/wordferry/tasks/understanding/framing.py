@@ -1,31 +1,38 @@
 """From texts to what a reader is given."""
 
-import warnings
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from wordferry.backends.readers import ReaderBackend, read_all
 from wordferry.bundle.config import ModelConfig
-from wordferry.core.errors import WordferryWarning
-from wordferry.core.progress import counted
 from wordferry.core.readers import Encoded
 from wordferry.core.reading import APART
 from wordferry.simd.arrays import Array
 from wordferry.subword import Codec
 from wordferry.subword.library import LibraryTokenizer
 from wordferry.subword.terms import Terms
-from wordferry.tasks.understanding.sounds import heard_in
-from wordferry.text.preparation import Preparation
+from wordferry.tasks.understanding.inputs import preparer
+from wordferry.tasks.understanding.sounds import heard_in, heard_whole
 
 Sentences = Sequence[Sequence[str]]
-Rests = dict[int, list[Encoded]]
-_CHARACTERS_A_TOKEN = 100  # no more of a long text is tokenised
+_CHARACTERS_A_TOKEN = 100  # no more is tokenised of a text that will be cut
 _PIECES_A_WORD = 16
 _CONTEXT = 128  # tokens of neighbouring sentences that are read together
+
+
+class Part(NamedTuple):
+    """A text, or one of a pair."""
+
+    ids: Sequence[int]
+    words: Sequence[str]  # the spelling of each, if the network reads that
+
+    def between(self, start: int, end: int) -> "Part":
+        return Part(self.ids[start:end], self.words[start:end])
 
 
 class Window(NamedTuple):
@@ -36,61 +43,62 @@ class Window(NamedTuple):
 class Framer:
     def __init__(self, config: ModelConfig, tokenizer: Codec) -> None:
         self._rules, self._tokenizer, self._longest = config.reading, tokenizer, config.model.max_length
-        self._prepare = Preparation(config.source.preparation, config.source.language, {}).apply
+        self._prepare = preparer(config)
         self._spells = bool(getattr(config.model, "characters", 0))
         self._spell = str if config.task == "tag" else self._prepare  # as in training
         self._hearing = None if config.task == "speak" else config.hearing
         self._room = self._longest - len(self._rules.opening + self._rules.closing)
         self._pieces = lru_cache(200_000)(self._pieces_anew)
 
-    def texts(self, texts: Sequence[str], warn: bool = True, rests: Rests | None = None) -> list[Encoded]:
-        """Each is a text, two with APART between them, or the path of a recording.
+    def texts(self, texts: Sequence[str], warn: bool = False) -> list[Encoded]:
+        """To train on. Each is a text, two with APART between them, or the path of a recording.
 
-        What the model has no room for is cut, from the longer of two. With `rests`, a single text is not cut but
-        split evenly: the result has its first window, and `rests` gets the others under its index.
+        What the model has no room for is cut, from the longer of two.
         """
         if self._hearing:
-            return self._warned([heard_in(path, self._hearing, self._longest) for path in texts], warn)
-        parts = [[self._prepare(part) for part in text.split(APART)] for text in texts]
-        most = _CHARACTERS_A_TOKEN * self._longest
-        flat = [part[: most if rests is None or its[1:] else None] for its in parts for part in its]
-        is_published = isinstance(tokenizer := self._tokenizer, LibraryTokenizer) and len(flat) > 1
-        ids = iter(tokenizer.encode_all(flat) if is_published else map(tokenizer.encode, flat))  # type: ignore[attr-defined]
-        rules, cut = self._rules, 0
-        framed: list[Encoded] = []
-        for prepared in parts:
-            first, second = next(ids), next(ids) if prepared[1:] else []
-            middle = rules.middle if prepared[1:] else ()
-            room = self._room - len(middle)
-            if len(first) > room and rests is not None and not prepared[1:]:
-                window, *rests[len(framed)] = self._split(first, prepared[0])
-                framed.append(window)
-                continue
-            cut += len(first) + len(second) > room
-            first = first[: max(room - len(second), (room + 1) // 2)]
-            head, second = (*rules.opening, *first, *middle), second[: room - len(first)]
-            words: list[str] = []
-            if self._spells:
-                words = [""] * len(rules.opening) + prepared[0].split()[: len(first)] + [""] * len(middle)
-                words += prepared[-1].split()[: len(second)] + [""] * len(rules.closing)
-            framed.append(Encoded((*head, *second, *rules.closing), len(head) if middle else 0, words))
-        if cut and warn:
-            message = f"The model read only the first {self._longest} tokens of {counted(cut, 'long text')}."
-            warnings.warn(f"{message} Split such a text to have all of it count.", WordferryWarning, stacklevel=4)
+            return [heard_in(path, self._hearing, self._longest) for path in texts]
+        framed = []
+        for first, *others in self._parts(texts, _CHARACTERS_A_TOKEN * self._longest):
+            room = self._room - len(self._rules.middle) * len(others)
+            first = first.between(0, max(room - sum(len(x.ids) for x in others), (room + 1) // 2))
+            framed.append(self._framed(first, *(x.between(0, room - len(first.ids)) for x in others)))
         return framed
 
-    def _split(self, ids: Sequence[int], text: str) -> Iterator[Encoded]:
-        """Evenly, so that no window is too short to mean anything."""
-        rules, count, words = self._rules, -(-len(ids) // self._room), text.split() if self._spells else []
-        for start, end in pairwise(len(ids) * number // count for number in range(count + 1)):
-            spelt = [*[""] * len(rules.opening), *words[start:end], *[""] * len(rules.closing)] if self._spells else []
-            yield Encoded((*rules.opening, *ids[start:end], *rules.closing), 0, spelt)
+    def whole(self, texts: Sequence[str]) -> list[list[Encoded]]:
+        """Like `texts`, but nothing is cut: each gets as many windows as it fills."""
+        if self._hearing:
+            return [list(heard_whole(path, self._hearing, self._longest)) for path in texts]
+        return list(map(self._split, self._parts(texts)))
 
-    def _warned(self, sounds: list[Encoded], warn: bool) -> list[Encoded]:
-        if warn and (cut := sum(len(sound.ids) == self._longest for sound in sounds)):
-            message = f"The model heard only the first {self._longest} steps of {counted(cut, 'long recording')}."
-            warnings.warn(f"{message} Cut such a one to have all of it count.", WordferryWarning, stacklevel=5)
-        return sounds
+    def _parts(self, texts: Sequence[str], most_characters: int | None = None) -> list[list[Part]]:
+        prepared = [[self._prepare(part)[:most_characters] for part in text.split(APART)] for text in texts]
+        flat = list(chain.from_iterable(prepared))
+        is_published = isinstance(tokenizer := self._tokenizer, LibraryTokenizer) and len(flat) > 1
+        ids = iter(tokenizer.encode_all(flat) if is_published else map(tokenizer.encode, flat))  # type: ignore[attr-defined]
+        return [[Part(next(ids), part.split() if self._spells else []) for part in its] for its in prepared]
+
+    def _split(self, parts: Sequence[Part]) -> list[Encoded]:
+        """Evenly, so that no window is too short to mean anything. Each has all of a pair's short text."""
+        room, sizes = self._room - len(self._rules.middle) * (len(parts) - 1), [len(part.ids) for part in parts]
+        if sum(sizes) <= room:
+            return [self._framed(*parts)]
+        short = sum(size for size in sizes if size <= room // 2)
+        long = [size for size in sizes if size > room // 2]
+        count = math.ceil(sum(long) / (room - short - (len(long) - 1)))  # two may both be rounded up
+
+        def share(part: Part, number: int) -> Part:
+            size = len(part.ids)
+            return part.between(size * number // count, size * (number + 1) // count) if size in long else part
+
+        return [self._framed(*(share(part, number) for part in parts)) for number in range(count)]
+
+    def _framed(self, first: Part, second: Part | None = None) -> Encoded:
+        rules, middle = self._rules, self._rules.middle if second else ()
+        head, (ids, words) = (*rules.opening, *first.ids, *middle), second or ((), ())
+        spelt: Sequence[str] = []
+        if self._spells:
+            spelt = [*[""] * len(rules.opening), *first.words, *[""] * len(middle), *words, *[""] * len(rules.closing)]
+        return Encoded((*head, *ids, *rules.closing), len(head) if middle else 0, spelt)
 
     def windows(self, sentences: Sentences) -> Iterator[Window]:
         """Together they answer for every word once, in order. Those of a sentence that is too long overlap."""
@@ -111,13 +119,9 @@ class Framer:
             left = int(starts.searchsorted(starts[first] - margin))
             right = int(starts.searchsorted(starts[left] + self._room, "right")) - 1
             end = right if right == len(words) else int(starts.searchsorted(starts[right] - margin))
-            ids = (*rules.opening, *chain.from_iterable(pieces[left:right]), *rules.closing)
-            spelt = (
-                [*[""] * len(rules.opening), *map(self._spell, words[left:right]), *[""] * len(rules.closing)]
-                if self._spells
-                else []
-            )
-            yield Window(Encoded(ids, 0, spelt), (starts[first:end] - starts[left] + len(rules.opening)).tolist())
+            spelt = list(map(self._spell, words[left:right])) if self._spells else []
+            text = self._framed(Part(list(chain.from_iterable(pieces[left:right])), spelt))
+            yield Window(text, (starts[first:end] - starts[left] + len(rules.opening)).tolist())
             first = end
 
     def _pieces_anew(self, word: str) -> list[int]:
@@ -130,14 +134,14 @@ class Framer:
 
 def read_whole(framer: Framer, backend: ReaderBackend, texts: Sequence[str]) -> Array:
     """(texts, size) outputs. That of a long text is the mean of its windows', weighted by their lengths."""
-    rests: Rests = {}
-    firsts = framer.texts(texts, rests=rests)
-    outputs = read_all(backend, [*firsts, *chain.from_iterable(rests.values())])
-    found, further = np.stack(outputs[: len(firsts)]), iter(outputs[len(firsts) :])
-    for index, rest in rests.items():
-        lengths = [len(window.ids) for window in (firsts[index], *rest)]
-        found[index] = np.average([found[index], *islice(further, len(rest))], axis=0, weights=lengths)
-    return found
+    windows = framer.whole(texts)
+    outputs = iter(read_all(backend, list(chain.from_iterable(windows))))
+
+    def mean(its: list[Encoded]) -> Array:
+        found = list(islice(outputs, len(its)))
+        return np.average(found, axis=0, weights=[len(x.ids) for x in its]) if found[1:] else found[0]
+
+    return np.array(list(map(mean, windows)), np.float32)
 
 
 def read_words(framer: Framer, backend: ReaderBackend, documents: Sequence[Sentences]) -> list[Array]:

@@ -9,6 +9,7 @@ from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import SettingsError
 from wordferry.core.readers import Headed
 from wordferry.text.checking import check_strings
+from wordferry.text.preparation import Preparation
 
 T = TypeVar("T")
 _BLOCK = 4096  # texts at a time, which bounds the memory
@@ -25,6 +26,11 @@ def for_each(text: str | Iterable[str], run: Callable[[list[str]], Iterable[T]])
     check_strings(texts := [text] if isinstance(text, str) or not isinstance(text, Iterable) else list(text))
     found = [result for block in blocks(texts) for result in run(block)]
     return found[0] if isinstance(text, str) else found
+
+
+def preparer(config: ModelConfig) -> Callable[[str], str]:
+    """From a raw text to what the model's tokenizer is given."""
+    return Preparation(config.source.preparation, config.source.language, {}).apply
 
 
 def trainable(folder: ModelFolder, task: str) -> ModelConfig:

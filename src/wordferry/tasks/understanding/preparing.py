@@ -16,7 +16,7 @@ from wordferry.subword.vocabulary import RESERVED, learn_tokenizer
 from wordferry.tasks.learning.job import Job
 from wordferry.tasks.understanding.sounds import has_sounds, hearing_for
 from wordferry.text.languages import base_language
-from wordferry.text.preparation import Preparation, Steps
+from wordferry.text.preparation import Steps
 from wordferry.text.words import stop_words
 
 WORDS = {"text.units": "word", "text.tokenize": "words", "text.lowercase": True}
@@ -50,10 +50,6 @@ def new_config(job: Job, settings: Settings, terms: int | None = None, **rules: 
         hearing=hearing_for(job.train[0], settings) if has_sounds(job.train) else None,
         **settings.model_dump(include={"data", "text", "training"}),
     )
-
-
-def preparation(config: ModelConfig) -> Preparation:
-    return Preparation(config.source.preparation, config.source.language, {})
 
 
 def learn_terms(counts: Counter[str], settings: Settings) -> Terms:

@@ -1,13 +1,13 @@
 """What the networks that hear share: their settings, their input, and its masking."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, median_low
 from typing import Any
 
 import numpy as np
 
 from wordferry.audio.features import steps_of
-from wordferry.audio.reading import read_sound, sound_facts
+from wordferry.audio.reading import read_sound, sound_facts, stream_sound
 from wordferry.core.hearing import FRAMES_A_SECOND, SPEECH_RATE, Hearing, SoundSettings
 from wordferry.core.readers import Encoded
 from wordferry.core.settings import Settings, settings_from
@@ -53,8 +53,22 @@ def heard(samples: Array, hearing: Hearing) -> Encoded:
 
 def heard_in(path: str, hearing: Hearing, most_steps: int) -> Encoded:
     """At most so many steps."""
-    samples = read_sound(path, hearing.rate, (most_steps * hearing.stack - 1) / FRAMES_A_SECOND)
-    return heard(samples, hearing)
+    return heard(read_sound(path, hearing.rate, _seconds(most_steps, hearing)), hearing)
+
+
+def heard_whole(path: str, hearing: Hearing, most_steps: int) -> Iterator[Encoded]:
+    """In windows of at most so many steps. The last two are equal, so that none is too short to mean anything."""
+    size, rest = int(_seconds(most_steps, hearing) * hearing.rate), np.zeros(0, np.float32)
+    for block in stream_sound(path, hearing.rate):
+        rest = np.concatenate([rest, block])
+        while len(rest) > 2 * size:
+            yield heard(rest[:size], hearing)
+            rest = rest[size:]
+    yield from (heard(part, hearing) for part in np.array_split(rest, 1 + (len(rest) > size)))
+
+
+def _seconds(steps: int, hearing: Hearing) -> float:
+    return (steps * hearing.stack - 1) / FRAMES_A_SECOND
 
 
 def masked(text: Encoded, stack: int, share: float, random: np.random.Generator) -> Encoded:

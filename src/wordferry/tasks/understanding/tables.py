@@ -16,7 +16,8 @@ from wordferry.tasks.learning import fitting
 from wordferry.tasks.learning.job import Job, Request
 from wordferry.tasks.learning.records import read_given
 from wordferry.tasks.learning.task import Task
-from wordferry.tasks.understanding.preparing import new_config, preparation
+from wordferry.tasks.understanding.inputs import preparer
+from wordferry.tasks.understanding.preparing import new_config
 
 _PART = re.compile(r"(?s).{1,100000}\S{0,100}")  # of a book, so that a short run can draw some
 
@@ -31,7 +32,7 @@ def read_documents(paths: Files, columns: str | None, encoding: str | None) -> T
 
 def words_of(job: Job, config: ModelConfig, characters_a_second: float, most: int = 500_000_000) -> list[list[str]]:
     """Of each text that the time allows."""
-    prepare = preparation(config).apply
+    prepare = preparer(config)
     return [list(map(intern, prepare(text).split())) for text, _ in fitting.within_time(job, characters_a_second, most)]
 
 

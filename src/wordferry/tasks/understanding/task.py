@@ -18,22 +18,25 @@ from wordferry.core.settings import Settings
 from wordferry.core.spool import sample
 from wordferry.core.tokens import END, START
 from wordferry.core.weights import Weights
-from wordferry.corpus import Pair
+from wordferry.corpus import Corpus, Pair
+from wordferry.corpus.sounds import read_spoken
 from wordferry.simd.arrays import Array
 from wordferry.tasks.learning.encoding import Examples
-from wordferry.tasks.learning.job import Job
+from wordferry.tasks.learning.job import Job, Request
+from wordferry.tasks.learning.records import read_given, split_records
 from wordferry.tasks.learning.report import Score
 from wordferry.tasks.learning.task import Blueprint, Codecs, LoopTask
 from wordferry.tasks.understanding.framing import Framer
-from wordferry.tasks.understanding.inputs import blocks
+from wordferry.tasks.understanding.inputs import blocks, preparer
 from wordferry.tasks.understanding.planning import HEAD
-from wordferry.tasks.understanding.preparing import learn_vocabulary, new_config, preparation, with_vocabulary
+from wordferry.tasks.understanding.preparing import learn_vocabulary, new_config, with_vocabulary
 from wordferry.tasks.understanding.sounds import LONGEST, has_sounds
 
 _VOCABULARY_TEXTS = 200_000
 _REACH = 3  # times the tokens that the planner expects to train on
 _SCORING_SHARE, _SCORING_COST = 0.08, 0.4  # the most tokens to validate on, of those trained on; and the cost of each
 _FEWEST_SCORED, _FEWEST_EXAMPLES = 3000, 50  # tokens; and examples, unless those are four times as many tokens
+_MOST_WINDOWS, _PROBED = 3, 20  # where texts have more windows than that, fewer of them are scored, but so many
 
 
 class Item(NamedTuple):
@@ -59,10 +62,14 @@ class ReaderTask(LoopTask):
     def vocabulary_texts(self, job: Job, pairs: Sequence[Pair]) -> Iterable[str]:
         return () if has_sounds(job.train) else (part for text, _ in pairs for part in text.split(APART))
 
+    def whole_texts(self, job: Job, pairs: Sequence[Pair]) -> Iterable[str]:
+        """Those that training cuts, and scoring reads to their end."""
+        return ()
+
     def describe(self, job: Job, settings: Settings) -> Blueprint:
         config = new_config(job, settings, opening=(START,), middle=(END,), closing=(END,), **self.rules(job, settings))
         texts = self.vocabulary_texts(job, sample(job.train[0].pairs, _VOCABULARY_TEXTS, settings.data.split_seed))
-        return Blueprint(*with_vocabulary(config, learn_vocabulary(map(preparation(config).apply, texts), settings)))
+        return Blueprint(*with_vocabulary(config, learn_vocabulary(map(preparer(config), texts), settings)))
 
     def adapt(self, base: ModelFolder, job: Job, settings: Settings) -> Blueprint:
         """The head stays if it has the corpus's labels."""
@@ -108,14 +115,31 @@ class ReaderTask(LoopTask):
         held = job.valid[0].pairs if job.valid else probe
         affordable = int(max(_SCORING_SHARE * tokens, _FEWEST_SCORED) / size) + 1 if tokens else len(held)
         valid = sample(held, max(affordable, min(_FEWEST_EXAMPLES, int(4 * _FEWEST_SCORED / size))), seed)
+        windows = _windows(framer, config, list(self.whole_texts(job, sample(held, _PROBED, seed)))) if tokens else 1
+        valid = sample(valid, max(int(len(valid) * _MOST_WINDOWS / windows), _PROBED), seed)
         scored_on = f"{len(valid):,} of " * (len(valid) < len(held))
         scored_on += counted(len(held), f"{'validation' if job.valid else 'training'} {self.noun}")
         corpus = (job.valid or job.train)[0].with_pairs(valid)
-        closing = _SCORING_COST * size * len(valid)
+        closing = _SCORING_COST * size * windows * (len(valid) + job.later_scorings * len(held))
         return Examples(train, [1.0], len(pairs), [corpus], [], scored_on, config, start.files, closing)
 
     def standing(self, score: Score) -> float:
         return max(score.merit, 0.0)
+
+
+class SpokenTask(ReaderTask):
+    """Its examples are recordings with what they say."""
+
+    noun = "recording"
+
+    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
+        return split_records(*read_given(request, settings, read_spoken), settings, request.progress)
+
+
+def _windows(framer: Framer, config: ModelConfig, texts: Sequence[str]) -> float:
+    """How many times as much there is to read of these texts as training reads."""
+    sizes = np.array([sum(len(window.ids) for window in its) for its in framer.whole(texts)] or [1])
+    return float(sizes.sum() / sizes.clip(max=config.model.max_length).sum())
 
 
 class _Changed:
