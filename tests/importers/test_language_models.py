@@ -9,6 +9,8 @@ from commands import refused
 
 import wordferry
 from wordferry.api import SAMPLE
+from wordferry.core.generation import Chat
+from wordferry.tasks.generate.chat import ChatFormat
 from wordferry.tasks.generate.prompts import Examples
 
 LLAMA = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "max_position_embeddings": 200}
@@ -89,6 +91,20 @@ def test_a_template_cannot_reach_python(tmp_path):
     saved(tmp_path / "chat", "qwen2", "{{ messages.__class__.__base__.__subclasses__() }}")
     assert "chat template failed" in refused("generate", tmp_path / "chat", "--prompt", "Hi")
     assert "cannot translate" in refused("translate", tmp_path / "chat")
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        ("{% for a in range(9999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", "ran for over"),
+        ("{% macro m(n) %}{{ m(n - 1) ~ m(n - 1) if n }}{% endmacro %}{{ m(60) }}", "ran for over"),
+        ("{{ 9 ** (9 ** 9) }}", "a number over"),
+    ],
+)
+def test_a_template_that_would_never_end_is_stopped(template, cause, monkeypatch):
+    monkeypatch.setattr("wordferry.tasks.generate.chat._MOST_SECONDS", 0.02)
+    with pytest.raises(wordferry.ModelError, match=cause):
+        ChatFormat(Chat(template=template, controls={}), None).encode([])
 
 
 def test_a_published_translator_summarises_and_answers_with_other_prefixes(changed):

@@ -101,6 +101,9 @@ def test_a_model_of_another_task_is_refused(verse, model_folder):
         ("\ufeffLABEL;Text\r\n+;Fine\r\n", "Text: Fine\nLabel: +\n\nText: x\nLabel:"),
         ("label,content\n+,Fine\n", "Content: Fine\nLabel: +\n\nContent: x\nLabel:"),
         ("instruction,input,output\nAdd,1 2,3\n", "Instruction: Add\n\n1 2\nOutput: 3\n\nInstruction: x\nOutput:"),
+        ("Country,Capital\nPeru,Lima\n", "Country: Peru\nCapital: Lima\n\nCountry: x\nCapital:"),
+        ("Tier,Beine\nant,6\nhen,2\n", "Tier: ant\nBeine: 6\n\nTier: hen\nBeine: 2\n\nTier: x\nBeine:"),
+        ("Stadt,city\nHund,dog\n", "Input: Stadt\nOutput: city\n\nInput: Hund\nOutput: dog\n\nInput: x\nOutput:"),
         ("2+2,4\n3+1,4\n", "Input: 2+2\nOutput: 4\n\nInput: 3+1\nOutput: 4\n\nInput: x\nOutput:"),
     ],
 )
@@ -128,6 +131,12 @@ def test_fine_tuning_on_records_starts_from_the_model_and_adds_a_separator(verse
     (file := tmp_path / "records.tsv").write_text("prompt\tcompletion\nmouse\tone\ncrow\tgrow\n")
     model = wordferry.train(file, out=tmp_path / "m", task="generate", steps=60, from_model=verse, quiet=True)
     assert model.report.scores.loss < model.report.before.loss and model.generate(["mouse", "crow"]) == ["one", "grow"]
+
+
+def test_a_record_is_scored_as_often_as_it_is_given(verse, tmp_path):
+    (file := tmp_path / "records.tsv").write_text("prompt\tcompletion\n" + "mouse\tone\n" * 3)
+    model = wordferry.load(verse)
+    assert wordferry.evaluate(model, file).tokens == 3 * (len(model.codec.encode("one")) + 1)
 
 
 def test_a_dry_run_counts_bad_records_and_writes_the_rest(tmp_path):

@@ -80,11 +80,11 @@ def evaluate(model: Generator, corpus: Corpus) -> Prediction:
     config, texts = model.config, corpus.pairs
     pairs: Sequence[IdPair]
     if not is_plain(corpus):
-        texts = clean_records(texts).pairs
+        texts = [tidy for pair in texts for tidy in clean_records([pair]).pairs]  # one by one, so that repeats count
         encoded = ((text, model.prompts.record(*text)) for text in texts)
         fitting = [x for x in encoded if length_of(x[1], config) <= config.model.max_length]
         if skipped := len(corpus.pairs) - len(fitting):
-            message = f"The scores leave out {counted(skipped, 'record')}: empty, repeated, or too long for the model."
+            message = f"The scores leave out {counted(skipped, 'record')}: empty, or too long for the model."
             warnings.warn(message, WordferryWarning, stacklevel=3)
         texts, pairs = [text for text, _ in fitting], [ids for _, ids in fitting]
     elif config.model.has_encoder:

@@ -45,7 +45,7 @@ class _RecordEncoder(Encoder):
 
 
 class LanguageModelling(LoopTask):
-    noun, fewest_compared = "record", 50
+    noun, fewest_compared, scores_tokens = "record", 50, True
 
     def defaults(self, base: ModelFolder | None) -> dict[str, Any]:
         common = {"training.lexicon": False, "training.label_smoothing": 0.0, "data.copying_share": 0.0}

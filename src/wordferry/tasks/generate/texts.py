@@ -6,6 +6,7 @@ continues the one before; any other begins a document.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -24,8 +25,12 @@ _TEXT = (("text",),)
 _WORD_END = re.compile(r"(?<=\S)[ \n]")
 
 
+class _PlainText(Corpus):
+    pass
+
+
 def is_plain(corpus: Corpus) -> bool:
-    return not any(prompt for prompt, _ in corpus.pairs)
+    return isinstance(corpus, _PlainText)
 
 
 def read_texts(paths: Sequence[str | Path], columns: str | None, encoding: str | None) -> Corpus:
@@ -33,7 +38,7 @@ def read_texts(paths: Sequence[str | Path], columns: str | None, encoding: str |
     if not parts or len(set(map(is_plain, parts))) > 1:
         raise InputError("Give either plain text or records of a prompt and a completion, and not both.")
     descriptions = [line for part in parts for line in part.descriptions]
-    return Corpus(spooled(chain.from_iterable(part.pairs for part in parts)), None, None, descriptions)
+    return replace(parts[0].with_pairs(chain.from_iterable(part.pairs for part in parts)), descriptions=descriptions)
 
 
 def _read(path: str | Path, columns: str | None, encoding: str | None) -> Corpus:
@@ -54,7 +59,7 @@ def _read(path: str | Path, columns: str | None, encoding: str | None) -> Corpus
     if not (pairs := spooled(chain.from_iterable(map(_blocks, documents)))):
         raise InputError(f"{path}: is empty. Give a file that holds text.")
     size = counted(sum(len(block) for _, block in pairs), "character")
-    return Corpus(pairs, None, None, [f"{Path(path).name}: plain text, {size}"])
+    return _PlainText(pairs, None, None, [f"{Path(path).name}: plain text, {size}"])
 
 
 def _blocks(parts: Iterable[str]) -> Iterator[Pair]:
