@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from damage import damaged, edited, result_or_refusal
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from safetensors import SafetensorError
 from safetensors.numpy import load_file as load_arrays
 from safetensors.torch import load_file, save_file
@@ -129,6 +132,34 @@ def test_a_cut_or_missing_file_is_named(changed, cache, file):
     with pytest.raises(ModelError, match=f"has no {file}"):
         wordferry.load(path.parent)
     assert not cache.exists()
+
+
+@pytest.mark.parametrize(
+    ("family", "file", "values", "cause"),
+    [
+        ("marian", "vocab.json", {"▁the": 10**30}, "ids of its vocabulary"),
+        ("marian", "vocab.json", {"▁the": 1}, "ids of its vocabulary"),
+        ("t5", "tokenizer.json", {"normalizer": {"type": "Precompiled", "precompiled_charsmap": []}}, "is damaged"),
+    ],
+)
+def test_a_tokenizer_that_would_hang_or_panic_is_refused(changed, family, file, values, cause):
+    with pytest.raises(ModelError, match=cause):
+        wordferry.load(changed(family, file, **values))
+
+
+@pytest.mark.parametrize("family", ["marian", "t5", "bart"])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data())
+def test_any_damage_to_settings_or_tokenizers_gives_a_model_or_a_refusal(changed, family, data):
+    folder = changed(family)
+    path = data.draw(st.sampled_from(sorted(x for x in folder.iterdir() if x.suffix != ".safetensors")))
+    whole = path.read_bytes()
+    path.write_bytes(data.draw(edited(whole) | damaged(whole) if path.suffix == ".json" else damaged(whole)))
+    try:
+        with result_or_refusal():
+            wordferry.info(folder)
+    finally:
+        path.write_bytes(whole)
 
 
 def test_a_folder_is_converted_again_only_when_it_changes(changed, capsys):

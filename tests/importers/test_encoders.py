@@ -65,6 +65,11 @@ def test_a_tagger_labels_each_word_by_its_first_piece(tmp_path):
     assert [(span.text, span.label) for span in spans] == list(zip(words, expected, strict=True))
 
 
+def test_a_taggers_labels_mark_spans_in_any_spelling(tmp_path):
+    checkpoint(tmp_path / "m", "Bert", "ForTokenClassification", ["O", "B_per", "i-per"])
+    assert wordferry.info(tmp_path / "m").reading.has_spans
+
+
 def test_the_modules_of_sentence_transformers_are_followed_or_refused(tmp_path):
     tokenizer, network = checkpoint(folder := tmp_path / "m", "Bert", "Model")
     modules = [
@@ -74,9 +79,10 @@ def test_the_modules_of_sentence_transformers_are_followed_or_refused(tmp_path):
     toys.write(folder / "sentence_bert_config.json", [json.dumps({"max_seq_length": 16})])
     toys.write(folder / "modules.json", [json.dumps(modules)])
     states = network(**tokenizer(TEXTS, padding=True, truncation=True, max_length=16, return_tensors="pt"))[0]
-    with pytest.warns(wordferry.WordferryWarning, match="first 16 tokens of 1 long text"):
-        found = wordferry.load(folder, device="torch").embed(TEXTS)
-    assert np.allclose(found, torch.nn.functional.normalize(states[:, 0]), atol=1e-4)
+    found, expected = wordferry.load(folder, device="torch").embed(TEXTS), torch.nn.functional.normalize(states[:, 0])
+    assert np.isclose(found, expected, atol=1e-4).all(axis=1).tolist() == [True, True, False]  # it cuts the last
+    toys.write(folder / "Pooling/config.json", [json.dumps({"pooling_mode_max_tokens": True})])
+    assert wordferry.info(folder).model.pooling == "max"
     assert "Fine-tune it" in refused("classify", folder, input="a")
     for command in "translate", "generate", "summarize":
         assert "wordferry embed" in refused(command, folder, input="a")

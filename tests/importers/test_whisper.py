@@ -112,3 +112,10 @@ def test_a_loop_is_caught(copy, monkeypatch, beam):
     with pytest.warns(WordferryWarning, match="repeat itself"):
         text = wordferry.transcribe(copy, (noise(2), 16_000), beam=beam).text
     assert "a" * 8 not in text
+
+
+def test_a_size_of_zero_is_refused(copy):
+    config = json.loads((copy / "config.json").read_bytes())
+    (copy / "config.json").write_text(json.dumps(config | {"encoder_attention_heads": 0}))
+    with pytest.raises(ModelError, match="cannot be converted"):
+        converted(copy)

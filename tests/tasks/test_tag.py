@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from seqeval.metrics import f1_score
 from seqeval.metrics.sequence_labeling import get_entities
+from seqeval.scheme import BILOU, Entities
 
 import wordferry
-from wordferry.tasks.tag.schemes import as_bioes, spans_of
+from wordferry.metrics.spans import spans_of
+from wordferry.tasks.tag.schemes import as_bioes, bioes_labels, bioes_transitions
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +37,16 @@ def test_spans_are_those_of_seqeval_in_any_scheme(tags):
     spans = spans_of(tags, has_spans=True)
     assert spans == [(start, last + 1, label) for label, start, last in get_entities(tags)]
     assert spans_of(as_bioes(tags), has_spans=True) == spans
+
+
+@given(st.lists(st.sampled_from(["O", *(f"{place}-{kind}" for place in "BIES" for kind in "XY")])))
+def test_bilou_marks_the_same_spans_and_only_well_formed_tags_can_be_decoded(tags):
+    bilou = [tag.replace("E-", "L-").replace("S-", "U-") for tag in as_bioes(tags)]
+    theirs = Entities([bilou], BILOU).entities[0]
+    assert spans_of(bilou, has_spans=True) == [(x.start, x.end, x.tag) for x in theirs]
+    labels = bioes_labels(["B-X", "B-Y"])
+    path = [len(labels), *map(labels.index, tags), len(labels)]
+    assert (bioes_transitions(labels)[path[:-1], path[1:]].sum() == 0) == (tags == as_bioes(tags))
 
 
 def test_raw_text_gives_spans_with_offsets(tagger):

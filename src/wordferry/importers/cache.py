@@ -9,7 +9,7 @@ from pathlib import Path
 from wordferry.core.errors import ModelError
 
 _EDITION = "v1"  # a new one makes every model convert again; change it when conversion gives another result
-_INPUTS = (".json", ".safetensors", ".bin", ".model", ".spm", ".jinja", "merges.txt")
+_INPUTS = (".json", ".safetensors", ".bin", ".model", ".spm", ".jinja", "merges.txt", "vocab.txt")
 
 
 def root() -> Path:
@@ -28,10 +28,16 @@ def place_of_name(name: str) -> Path:
     return root() / _EDITION / "hub" / name.lower().replace("/", "--")
 
 
+def files_of(folder: Path) -> set[str]:
+    """Those of a checkpoint. sentence-transformers has a folder for each of its modules."""
+    found = *folder.iterdir(), *folder.glob("*/config.json")
+    return {path.relative_to(folder).as_posix() for path in found if path.is_file()}
+
+
 def place_of_folder(folder: Path) -> Path:
     """A place that changes whenever one of the checkpoint's files does."""
     try:
-        files = {path.name: path.stat() for path in folder.iterdir() if path.name.endswith(_INPUTS) and path.is_file()}
+        files = {name: (folder / name).stat() for name in files_of(folder) if name.endswith(_INPUTS)}
     except OSError as error:
         raise ModelError(f"{folder}: cannot be read ({error.strerror or error}).") from None
     # A copy can keep a file's size and modification time, but not its change time.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wordferry.core.errors import ModelError
+from wordferry.importers.cache import files_of
 
 
 @dataclass
@@ -47,10 +48,13 @@ class Checkpoint:
 
 
 def local_checkpoint(folder: Path) -> Checkpoint:
-    found = *folder.iterdir(), *folder.glob("*/config.json")  # sentence-transformers has folders for its modules
-    files = {path.relative_to(folder).as_posix() for path in found if path.is_file()}
     origin = {"origin": folder.resolve().name, "revision": None, "licence": None}
-    return Checkpoint(str(folder), files, folder.joinpath, origin)
+    return Checkpoint(str(folder), files_of(folder), folder.joinpath, origin)
+
+
+def is_failure(error: BaseException) -> bool:
+    """Not Ctrl-C or an exit. On some damage the tokenizers library panics, and a panic is no `Exception`."""
+    return isinstance(error, Exception) or type(error).__name__ == "PanicException"
 
 
 @contextmanager
@@ -62,7 +66,9 @@ def reading(path: Path) -> Iterator[None]:
         raise
     except PermissionError as error:
         raise ModelError(f"{path}: cannot be read ({error.strerror}).") from None
-    except Exception as error:
+    except BaseException as error:
+        if not is_failure(error):
+            raise
         # In the download cache a file is a link, and deleting only the link would bring the same bytes back.
         remedy = f"Delete {path.resolve()} and fetch it again." if path.is_symlink() else "Fetch it again."
         raise ModelError(f"{path}: is damaged ({' '.join(str(error).split()):.150}). {remedy}") from None

@@ -173,7 +173,7 @@ def _interpreting(checkpoint: Checkpoint) -> Iterator[None]:
     """The settings are other people's JSON, in which any key may be missing or hold anything."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         cause = f"its settings lack {error}" if isinstance(error, KeyError) else str(error)
         if isinstance(error, ValidationError):
             cause = ": ".join(filter(None, first_problem(error)))

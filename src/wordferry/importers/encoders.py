@@ -10,6 +10,7 @@ from wordferry.core.reading import Reading
 from wordferry.core.tasks import TaskName
 from wordferry.importers.checkpoint import Checkpoint, reading
 from wordferry.importers.vocabulary import Vocabulary, finish
+from wordferry.metrics.spans import marks_spans
 
 _TASKS: dict[str, TaskName] = {"SequenceClassification": "classify", "TokenClassification": "tag"}
 _TASKS |= {"": "embed", "MaskedLM": "embed", "PreTraining": "embed"}
@@ -48,7 +49,7 @@ def describe(checkpoint: Checkpoint) -> Description:
     if task == "classify":
         rules["is_multi_label"] = problem == "multi_label_classification"
     else:
-        rules["has_spans"] = all(label == "O" or label[:2] in ("B-", "I-", "E-", "S-", "L-", "U-") for label in labels)
+        rules["has_spans"] = marks_spans(labels)
     head = {"pooling": "first" if task == "classify" else "none", "outputs": len(labels)}
     return Description(task, head, Reading(labels=labels, **rules), vocabulary)
 

@@ -44,6 +44,8 @@ def describe_spm(spm: Any, ids: Mapping[str, int], controls: Collection[str]) ->
     scores = {p.piece: p.score for p in spm.pieces if p.type in (_NORMAL, _USER_DEFINED) and p.piece not in controls}
     is_bpe = spm.trainer_spec.model_type == _BPE
     by_id = {token: piece for piece, token in ids.items()}
+    if len(by_id) < len(ids) or min(by_id) < 0 or max(by_id) >= 2 * len(ids):
+        raise ValueError("the ids of its vocabulary repeat, or lie far apart")
     gaps = {token: f"<gap {token}>" for token in range(max(by_id)) if token not in by_id}
     control_pieces = gaps | {ids[piece]: piece for piece in controls if piece in ids}
     pieces = [

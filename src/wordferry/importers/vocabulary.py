@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import tokenizers
 
-from wordferry.importers.checkpoint import Checkpoint, reading
+from wordferry.importers.checkpoint import Checkpoint, is_failure, reading
 from wordferry.subword.library import LibraryTokenizer, added_token, control_piece
 
 SPACE = "▁"
@@ -62,5 +62,7 @@ def finish(description: dict[str, Any], size: int | None = None) -> Vocabulary:
     text = json.dumps(description | unwanted | {"version": "1.0", "added_tokens": added}, ensure_ascii=False)
     try:
         return Vocabulary(text, len(LibraryTokenizer(text)), controls)
-    except Exception as error:  # the tokenizers library raises nothing narrower
+    except BaseException as error:
+        if not is_failure(error):
+            raise
         raise ValueError(f"its tokenizer is inconsistent: {error}") from None

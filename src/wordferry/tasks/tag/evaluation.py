@@ -11,8 +11,9 @@ from wordferry.core.progress import counted
 from wordferry.corpus import Pair
 from wordferry.corpus.conll import read_conll, sentences_of
 from wordferry.metrics.labels import LabelScore, Tally, label_table
+from wordferry.metrics.spans import WordSpan, marks_spans, spans_of
 from wordferry.tasks.learning.report import Sample
-from wordferry.tasks.tag.schemes import WordSpan, as_bioes, marks_spans, spans_of
+from wordferry.tasks.tag.schemes import as_bioes
 from wordferry.tasks.tag.tagger import Tagger
 
 

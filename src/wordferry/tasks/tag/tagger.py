@@ -9,8 +9,9 @@ import numpy as np
 from wordferry.backends.readers import ReaderBackend
 from wordferry.bundle.config import ModelConfig
 from wordferry.decoding.viterbi import best_tags
+from wordferry.metrics.spans import spans_of
 from wordferry.subword import Codec
-from wordferry.tasks.tag.schemes import bioes_transitions, spans_of
+from wordferry.tasks.tag.schemes import bioes_transitions
 from wordferry.tasks.understanding.framing import Framer, Sentences, read_words
 from wordferry.tasks.understanding.inputs import blocks, for_each
 from wordferry.text.languages import base_language

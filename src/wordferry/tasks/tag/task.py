@@ -11,13 +11,14 @@ from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.settings import Settings
 from wordferry.corpus import Corpus, Pair
 from wordferry.corpus.conll import read_conll, sentences_of
+from wordferry.metrics.spans import marks_spans
 from wordferry.tasks.learning.job import Job, Request
 from wordferry.tasks.learning.planner import Effort
 from wordferry.tasks.learning.records import read_given, split_records, with_every_label
 from wordferry.tasks.learning.report import Score, Scored
 from wordferry.tasks.learning.task import Codecs
 from wordferry.tasks.tag.evaluation import evaluate, tags_in
-from wordferry.tasks.tag.schemes import as_bioes, bioes_labels, check_scheme, marks_spans
+from wordferry.tasks.tag.schemes import as_bioes, bioes_labels, check_scheme
 from wordferry.tasks.tag.tagger import Tagger
 from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.planning import choose_settings
