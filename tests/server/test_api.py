@@ -140,6 +140,9 @@ def test_each_text_of_a_list_is_translated_from_its_own_language(server, model):
     reply = server.translate([*texts, *others], "auto", alternatives=1)
     assert reply["translatedText"] == [*model.translate(texts), *others] and reply["alternatives"][5:] == [[]] * 3
     assert [x["language"] for x in reply["detectedLanguage"]] == [*["de"] * 5, "en", "nl", "ru"]
+    mostly_foreign = [texts[0], "Привет, как дела? " * 20]
+    assert server.translate(mostly_foreign, "auto")["translatedText"] == [model.translate(texts[0]), mostly_foreign[1]]
+    assert server.post(["Привет, как дела?", "OK"], "auto").status_code == 400
     assert server.translate(["😀", "12"], "auto", "nl")["translatedText"] == ["😀", "12"]
 
 

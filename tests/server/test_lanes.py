@@ -1,11 +1,13 @@
 """Batching and dropping, with work that waits until it is let go."""
 
 import asyncio
+import gc
 import threading
 from contextlib import closing
 
 from wordferry.backends.batches import PACE
 from wordferry.server.lanes import Lane
+from wordferry.server.orders import Order
 
 
 async def until(event):
@@ -59,3 +61,9 @@ def test_long_work_stops_at_its_next_batch_once_the_client_has_gone():
     with closing(Lane(1, 1, room=1)) as lane:
         asyncio.run(scenario(lane))
     assert batches == [0]
+
+
+def test_a_huge_text_puts_off_the_full_collections_that_would_stop_every_lane(monkeypatch):
+    usual = gc.get_threshold()
+    monkeypatch.setattr(Order, "_plain", lambda *_: gc.get_threshold())
+    assert Order(())(["a" * 700_000])[2] > 10**6 and Order(())(["a"]) == usual == gc.get_threshold()

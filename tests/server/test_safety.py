@@ -126,10 +126,12 @@ def test_overload_is_refused_a_short_text_passes_and_sigterm_finishes_the_rest(m
 
 def test_a_mistake_at_the_start_is_one_error(server, model_folder, tmp_path):
     (empty := tmp_path / "keys").write_text("\n")
+    (prose := tmp_path / "prose").write_text("# ours\nThere are no API keys\n")
     for flags, cause in [
         (["--port", server.port], "is in use"),
         (["--host", "0.0.0.0"], "--keys FILE"),
         (["--keys", empty], "holds no key"),
+        (["--keys", prose], "prose:2: a key cannot have spaces"),
         (["--allow-origin", "example.org"], "https://example.org"),
         (["--limit", "speed=1"], "characters"),
         (["--port", 0, "--beam", 0], "--beam must be"),

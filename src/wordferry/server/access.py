@@ -28,6 +28,8 @@ class Keys:
     def read(cls, file: str | os.PathLike[str] | None) -> Self:
         lines = [line.strip() for line in read_lines(os.fspath(file))] if file else []
         keys = [line for line in lines if line and not line.startswith("#")]
+        if odd := next((key for key in keys if len(key.split()) > 1), None):  # a heading would let its guessers in
+            raise SettingsError(f"{file}:{lines.index(odd) + 1}: a key cannot have spaces. Start a comment with #.")
         if file and not keys:
             raise SettingsError(f"{file}: holds no key. Put one on each line.")
         keys += (more := os.environ.get(VARIABLE, "").replace(",", " ").split())

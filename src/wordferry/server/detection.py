@@ -10,6 +10,7 @@ from wordferry.server.limits import Refusal
 from wordferry.text.languages import base_language, same_language
 
 _SAMPLE = 1000  # characters
+_MOST_TRIED = 20  # texts of a list
 _SURE = 0.9
 _HARDLY = 0.001  # for all served languages together: a foreign text's chance is often spread over its relatives
 _CLEARLY = 10  # times as likely as another language; single words reach that by mistake less than once in 1,000
@@ -49,6 +50,14 @@ class Detector:
             )
         best = max(chances, key=lambda x: chances[x] * (1 if target in self._targets[x] else _UNWANTED), default=None)
         return None if best is None else _guess(best, chances)
+
+    def telling(self, texts: Sequence[str], is_html: bool) -> Sequence[str]:
+        """A list that mixes served languages can look foreign as a whole. One of its texts then stands for it."""
+        if len(texts) > 1 and self._chances(_words(texts, is_html))[1]:
+            for text in texts[:_MOST_TRIED]:
+                if sum(self._chances(_words([text], is_html))[0].values()) > 0.5:
+                    return [text]
+        return texts
 
     def source_among(self, text: str, usual: Guess, is_html: bool) -> Guess:
         """A short text tells little, so it has the `usual` language of its list unless it is clearly in another."""

@@ -1,7 +1,9 @@
 """Translate along a route, as the command line would with each of its models in turn."""
 
+import gc
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -18,6 +20,8 @@ from wordferry.text.segments import Segment
 
 Reply = dict[str, Any]
 _LINE_END = re.compile(r"(\r?\n)")
+_HUGE = 100_000  # characters
+_THRESHOLDS = gc.get_threshold()
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,10 @@ class Order:
     alignment: bool = False
 
     def __call__(self, texts: Sequence[str]) -> list[Reply]:
-        if self.is_html:
-            return [self._html(text) for text in texts]
+        with _without_full_collections() if sum(map(len, texts)) > _HUGE else nullcontext():
+            return list(map(self._html, texts)) if self.is_html else self._plain(texts)
+
+    def _plain(self, texts: Sequence[str]) -> list[Reply]:
         pieces = [_LINE_END.split(text) for text in texts]
         stages = self.stages([line for some in pieces for line in some[::2]])
         found, replies = iter(stages[-1]), []
@@ -104,6 +110,17 @@ class Order:
             found = linked_ranges(pairs, leg.model.context(0, source=leg.source, target=leg.target))
             links = list(map(_composed, links, found)) if place else found
         return links
+
+
+@contextmanager
+def _without_full_collections() -> Iterator[None]:
+    """Each would walk through millions of live objects with the GIL, while all other requests wait."""
+    gc.set_threshold(*_THRESHOLDS[:2], 2**30)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*_THRESHOLDS)
+        gc.collect()  # or one such order after another would put it off for ever
 
 
 def _segments(model: Translator, segments: Sequence[Segment], options: dict[str, Any]) -> Sequence[Segment]:

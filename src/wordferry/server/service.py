@@ -58,7 +58,7 @@ class Service:
             is_html = asked.format == "html"
             if is_html and (asked.confidence or asked.alignment):
                 raise Refusal("confidence and alignment serve the format `text`. Leave them out.")
-            order, guess = self.order(asked, lambda: texts, size, is_html)
+            order, guess = self.order(asked, partial(self._detector.telling, texts, is_html), size, is_html)
             alternatives = min(max(asked.alternatives, 0), schemas.MOST_ALTERNATIVES)
             order = Order(
                 order.route, order.beam, order.terms, is_html, alternatives, asked.confidence, asked.alignment
