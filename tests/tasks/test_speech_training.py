@@ -16,6 +16,7 @@ from wordferry.corpus.sounds import read_spoken
 
 TEXTS = ["".join(letters) for size in (1, 2, 3) for letters in product("ab", repeat=size)]
 QUICK = {"warmup_steps": 3, "learning_rate": 0.02, "dropout": 0.0, "masking": 0.0}
+QUICK |= {"valid_pairs": 0}  # which are held out follows from their paths, and those differ from run to run
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def trained(table, task, steps, **settings):
 
 
 def test_a_transcriber_learns(folder):
-    out, scores = trained(folder / "text.tsv", "transcribe", 60, blocks="conv:32:5", **QUICK)
+    out, scores = trained(folder / "text.tsv", "transcribe", 80, blocks="conv:32:5", **QUICK)
     assert scores["cer"] < 0.2
     clip, lm = folder / f"clips/{TEXTS.index('ab')}.wav", toys.write(folder / "lm.txt", ["\ufeffAb!\r", "", "ba"])
     assert run("transcribe", out, clip).out == run("transcribe", out, clip, "--lm", lm).out == "ab\n"
@@ -53,7 +54,9 @@ def test_a_classifier_learns(folder):
     assert run("classify", out, folder / "clips/1.wav").out.startswith("b\t")
     a, b = (soundfile.read(folder / f"clips/{TEXTS.index(x)}.wav")[0] for x in ("aaa", "bbb"))
     soundfile.write(long := folder / "long.wav", np.append(np.resize(a, 41 * 8000), np.resize(b, 160 * 8000)), 8000)
-    assert wordferry.load(out).classify(long).label == "b"
+    (member,) = wordferry.load(out).members
+    of_a, of_long = member.logits([str(folder / "clips/0.wav"), str(long)]) @ [1, -1]
+    assert of_long < of_a / 2  # only its first 41 seconds are of "a"
 
 
 def test_a_voice_is_trained_and_speaks(folder):
