@@ -1,4 +1,4 @@
-"""Where the time of translating goes, on one thread, and how near the products are to this CPU's limit.
+"""Where the time of translating in batches goes, on one thread, and how near the products are to this CPU's limit.
 
     python benchmarks/profile_engine.py MODEL FILE [--target xx] [--lines N]
 
@@ -63,10 +63,11 @@ def watch(owner: Any, name: str, label: str) -> None:
 def split_passes() -> None:
     """Make two calls of each that does both the forward pass and the choice, and time them apart."""
     run = state.run_pass
+    del state.EngineState.run_ahead  # which would take all steps in one call
 
     def in_two(*given: Any) -> None:
-        stack, rows, last, scores, ids = (given[index] for index in (0, 5, 9, -2, -1))
-        first, second = (*given[:-2], scores[:0], ids[:0]), (*given[:5], rows[:0], *given[6:])
+        stack, rows, last, scores, ids = (given[index] for index in (0, 5, 10, -3, -2))
+        first, second = (*given[:-3], scores[:0], ids[:0], given[-1]), (*given[:5], rows[:0], *given[6:])
         count = stack.layers * (6 if stack.has_cross_attention else 4)
         passes.extend([(range(stack.first_matrix, stack.first_matrix + count), last, len(rows))] * bool(len(rows)))
         for label, arguments in (
@@ -102,7 +103,7 @@ def main() -> None:
 
     labels = "reading", "tokenising", "encoder", "decoder layers", "output layer", CHOOSING, "search"
     labels, rows = (*labels, "decoding to text", "other Python"), []
-    for beam, single in (5, False), (5, True), (1, False), (1, True):
+    for beam in 5, 1:
         model = wordferry.load(given.model, threads=1)
         model.translate(["Warm up."] * 300, beam=beam, target=given.target)
         seconds.clear()
@@ -111,8 +112,7 @@ def main() -> None:
         lines = read_lines(given.file)
         seconds["reading"] = (time.perf_counter() - start) * min(1, given.lines / len(lines))
         lines, start = lines[: given.lines], time.perf_counter()
-        for batch in lines if single else [lines]:
-            model.translate(batch, beam=beam, target=given.target)
+        model.translate(lines, beam=beam, target=given.target)
         total = time.perf_counter() - start + seconds["reading"]
         seconds["other Python"] = total - seconds.total()
         packed = model.passes.backend._model
@@ -122,7 +122,7 @@ def main() -> None:
         others = [(m, count) for ms, last, count in passes for m in (*ms, last) if m != NO_MATRIX]
         taken, done = time_products(packed.matrices, outputs + others)
         shares = [f"{seconds[label] / total:.0%}" for label in labels]
-        mode = f"{'beam 5' if beam > 1 else 'greedy'}, {'single' if single else 'batches'}"
+        mode = "beam 5" if beam > 1 else "greedy"
         rows.append(
             [mode, f"{len(lines) / total:,.0f}", *shares, f"{taken / total:.0%}", f"{done / taken / limit:.0%}"]
         )

@@ -1,5 +1,7 @@
 """The engine against the torch network that defines it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,8 @@ from networks import SHAPES, random_network, random_sentences, weights_of
 
 from wordferry.backends.int8 import EngineBackend
 from wordferry.backends.torch import TorchBackend
+from wordferry.core.generation import Generation
+from wordferry.decoding.search import Options, Task, search
 from wordferry.engine import team
 
 PREFIX = [2, 9]
@@ -53,6 +57,17 @@ def test_asking_for_more_tokens_than_exist_gives_minus_infinity(which):
         scores, _ = state.best(200)
     assert np.isfinite(scores).sum() == random_network().is_output.sum()
     assert np.exp(scores).sum() == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(("beam", "nbest"), [(1, 0), (4, 0), (9, 9)])
+def test_many_steps_in_one_call_equal_single_steps(beam, nbest):
+    """The searches outlast a call, and outgrow the cache."""
+    tasks = [Task(source, 36 + i % 3) for i, source in enumerate(random_sentences([3, 5, 2] * 6))]
+    found, options = [], Options(Generation(), beam, nbest)
+    for wrap in lambda state: state, lambda state: SimpleNamespace(best=state.best, advance=state.advance):
+        with both_backends("default")[0].decoding([task.source for task in tasks], PREFIX) as state:
+            found.append(search(wrap(state), tasks, options))
+    assert found[0] == found[1] and max(len(some[0].tokens) for some in found[0]) > 32
 
 
 def test_helper_threads_change_no_bit(monkeypatch):

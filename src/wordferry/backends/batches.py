@@ -91,11 +91,13 @@ def watch_all(backend: Backend, pairs: Sequence[Pair], prefix: Sequence[int]) ->
 
 
 def _batches(lengths: Sequence[int], most: int, workers: int, tokens_per_row: int = _TOKENS_PER_ROW) -> list[list[int]]:
-    """Longest first, so that the threads end together on short batches."""
+    """Longest first, so that the threads end together on short batches, of which each has as many."""
     order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-    share, batches, start = -(-len(order) // workers), [], 0
-    while start < len(order):
-        size = max(1, min(most, share, most * tokens_per_row // lengths[order[start]]))
+    batches: list[list[int]] = []
+    start = 0
+    while left := len(order) - start:
+        count = -(-left // max(1, min(most, most * tokens_per_row // lengths[order[start]])))
+        size = -(-left // (count + -(len(batches) + count) % workers))
         batches.append(order[start : start + size])
         start += size
     return batches

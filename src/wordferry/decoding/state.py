@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 
 class DecodeState(Protocol):
-    """One batch being decoded. A row is a live hypothesis; at first there is one for each sentence."""
+    """One batch being decoded. A row is a live hypothesis; at first there is one for each sentence.
+
+    A state that can take many steps at once also has `run_ahead`; see the engine's.
+    """
 
     def best(self, k: int, is_normalised: bool = True) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
         """The log-probabilities and ids of each row's k best next tokens, each (rows, k) and C-contiguous.

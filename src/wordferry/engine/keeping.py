@@ -18,7 +18,7 @@ def fill_once(arrays: Sequence[Array], fill: Callable[[], None], shape: Architec
     if stored is None:
         return fill()
     file = stored.stat()
-    identity = repr((code_identity(Path(__file__).parent), shape, file.st_size, file.st_mtime_ns))
+    identity = repr((code_identity(__file__), shape, file.st_size, file.st_mtime_ns))
     path = stored.with_name(f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.packed")
     with suppress(OSError), path.open("rb") as stream:
         if os.fstat(stream.fileno()).st_size == sum(array.nbytes for array in arrays):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from wordferry.decoding.beams import Beams
 from wordferry.engine.forward import (
     NO_MATRIX,
     OWN,
@@ -21,9 +22,9 @@ from wordferry.engine.forward import (
 from wordferry.engine.frames import Frames
 from wordferry.engine.packing import PackedModel
 from wordferry.engine.sentences import NO_CHOICE, Sentences, checked, describe, groups, new_scratch
-from wordferry.engine.steps import branch, run_pass
+from wordferry.engine.steps import NO_COURSE, Course, branch, run_pass
 from wordferry.engine.team import new_board, summon
-from wordferry.simd.arrays import Array, aligned
+from wordferry.simd.arrays import WOVEN, Array, aligned
 
 Choice = tuple[bool, Array, Array]  # whether to normalise, and where the best tokens' scores and ids go
 _ENCODER_ROWS = 72  # at a time, or twice that if they are narrow, so that they stay in the core's own cache
@@ -47,7 +48,7 @@ class EngineState:
         self._max_length, inner = stack.max_length, stack.heads // stack.heads_per_key * stack.head_size
         self._choices = model.tokens[: model.outputs(model.output_matrix)]
         self._real_choices = self._choices[self._choices >= 0]
-        self._cache = self._memory = aligned((stack.layers, 0, 2 * inner), np.uint16)
+        self._cache = self._memory = aligned((stack.layers, 0, 2 * inner), WOVEN)
         self._known: Sequence[int] = ()  # a prompt whose keys and values are in the first slots
         self._capacity = self._step = self._used = self._live = self._longest = self._helpers = 0
         self._logits = aligned((0, len(self._choices) + 16), np.float32)
@@ -76,9 +77,20 @@ class EngineState:
             )
 
     def best(self, k: int, is_normalised: bool = True) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-        scores, ids = np.empty((self._live, k), np.float32), np.empty((self._live, k), np.int32)
-        self._reserve_logits(_OUTPUT_ROWS if self._is_output_cached and not self._helpers else self._live)
-        self._catch_up((is_normalised, scores, ids))
+        return self._choose(self._live, k, is_normalised, NO_COURSE)
+
+    def run_ahead(self, beams: Beams, step: int, k: int, is_normalised: bool) -> tuple[int, int]:
+        """`best` and `extend`, for one or more steps with `advance` between. Return the last, and its live rows."""
+        self._reserve_rows(rows := beams.totals.shape[1])
+        progress = np.array([step, self._step, self._used, self._live], np.int64)
+        self._choose(rows, k, is_normalised, Course(beams, self._rows, progress))
+        step, self._step, self._used, rows = progress.tolist()
+        return step, rows
+
+    def _choose(self, rows: int, k: int, is_normalised: bool, course: Course) -> tuple[Array, Array]:
+        scores, ids = np.empty((rows, k), np.float32), np.empty((rows, k), np.int32)
+        self._reserve_logits(_OUTPUT_ROWS if self._is_output_cached and not self._helpers else rows)
+        self._catch_up((is_normalised, scores, ids), course)
         return scores, ids
 
     def scores(self) -> tuple[Array, Array]:
@@ -178,12 +190,19 @@ class EngineState:
         self._cache = _with_slots(self._cache, max(longest, self._encoder_rows), keep=len(self._known))
         return rows, starts
 
-    def _catch_up(self, choice: Choice = NO_CHOICE) -> None:
+    def _catch_up(self, choice: Choice = NO_CHOICE, course: Course = NO_COURSE) -> None:
         rows, self._due = self._due, _NO_ROWS
-        self._forward(self._model.decoder, rows, self._slots, NO_MATRIX, self._logits, choice)
+        self._forward(self._model.decoder, rows, self._slots, NO_MATRIX, self._logits, choice, course)
 
     def _forward(
-        self, stack: Stack, rows: Array, slots: Array, last_matrix: int, out: Array, choice: Choice = NO_CHOICE
+        self,
+        stack: Stack,
+        rows: Array,
+        slots: Array,
+        last_matrix: int,
+        out: Array,
+        choice: Choice = NO_CHOICE,
+        course: Course = NO_COURSE,
     ) -> None:
         cache, model = self._cache if stack is self._model.decoder else self._cache[:1], self._model
         matrices, operand, board = model.matrices, self._operand, self._board[: self._helpers]
@@ -191,7 +210,7 @@ class EngineState:
             summon(board, operand, matrices)
         run_pass(
             stack, matrices, self._scratch, operand, board, rows, slots, cache, self._memory, self._frames,
-            last_matrix, out, model.output_matrix, self._choices, *choice,
+            last_matrix, out, model.output_matrix, self._choices, *choice, course,
         )  # fmt: skip
 
     def _reserve_logits(self, rows: int) -> None:
@@ -222,6 +241,6 @@ def _with_slots(cache: Array, slots: int, keep: int = 0) -> Array:
     """The cache, or a larger one that holds its first `keep` slots."""
     if slots <= cache.shape[1]:
         return cache
-    larger = aligned((len(cache), slots, cache.shape[2]), np.uint16)
+    larger = aligned((len(cache), slots, cache.shape[2]), WOVEN)
     larger[:, :keep] = cache[:, :keep]
     return larger

@@ -1,5 +1,11 @@
-"""A decoding step: branching rows, the forward pass, and choosing the next tokens."""
+"""Decoding steps: branching rows, the forward pass, and choosing the next tokens."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from wordferry.decoding.beams import NO_BEAMS, PARENT, Beams, extend
+from wordferry.decoding.beams import TOKEN as CHOSEN
 from wordferry.engine.forward import OWN, OWN_END, POSITION, SOURCE, SOURCE_END, TOKEN, Scratch, Stack, forward
 from wordferry.engine.frames import Frames
 from wordferry.engine.team import multiply
@@ -8,9 +14,27 @@ from wordferry.simd.compile import brief_kernel, kernel, routine
 from wordferry.simd.product import REPLACE, Matrices, Operand
 from wordferry.simd.ranking import rank
 
+_MOST_STEPS = 32  # in one call, so that Ctrl-C is seen
+
+
+class Course(NamedTuple):
+    """A search that `run_pass` goes on with."""
+
+    beams: Beams
+    planes: Array  # the `rows` of `branch`
+    progress: Array  # int64: the step of the search and that of the planes, the slots in use, and the live rows
+
+
+NO_COURSE = Course(NO_BEAMS, np.empty((0, 0, 0), np.int32), np.empty(0, np.int64))
+
 
 @brief_kernel
 def branch(parents: Array, tokens: Array, step: int, first_slot: int, rows: Array, slots: Array, stride: int) -> bool:
+    return _branch(parents, tokens, step, first_slot, rows, slots, stride)
+
+
+@routine
+def _branch(parents: Array, tokens: Array, step: int, first_slot: int, rows: Array, slots: Array, stride: int) -> bool:
     """Describe new rows that continue their parents, each with a fresh slot. False if one has no position left.
 
     Args:
@@ -50,12 +74,29 @@ def run_pass(
     is_normalised: bool,
     scores: Array,
     ids: Array,
+    course: Course,
 ) -> None:
-    """`forward` and then `_choose`, either of which may have no rows. As one call, a step waits for the GIL once."""
-    if len(rows):
-        forward(stack, matrices, scratch, operand, board, rows, slots, cache, memory, frames, last_matrix, out)
-    if len(ids):
-        _choose(board, operand, matrices, output_matrix, out, tokens, is_normalised, scores, ids)
+    """`forward` and then `_choose`, either of which may have no rows.
+
+    With a course, it repeats them until the search ends or the cache is full. So steps need no GIL.
+    """
+    beams, planes, progress = course
+    count = progress[3] if len(progress) else len(ids)
+    for steps_left in range(_MOST_STEPS - 1, -1, -1):
+        if len(rows):
+            forward(stack, matrices, scratch, operand, board, rows, slots, cache, memory, frames, last_matrix, out)
+        if count:
+            _choose(board, operand, matrices, output_matrix, out, tokens, is_normalised, scores[:count], ids[:count])
+        if not len(progress):
+            return
+        step, plane, used = progress[0], progress[1], progress[2]
+        progress[3] = count = extend(beams, step, scores[:count], ids[:count])
+        if not (count and steps_left) or used + count > cache.shape[1]:
+            return
+        chosen = beams.trellis[step + 1]
+        if not _branch(chosen[PARENT, :count], chosen[CHOSEN, :count], plane, used, planes, slots, stack.max_length):
+            return
+        rows, progress[0], progress[1], progress[2] = planes[plane & 1, :count], step + 1, plane + 1, used + count
 
 
 @routine

@@ -8,6 +8,8 @@ import numpy as np
 Array = np.ndarray[Any, Any]
 LANES = 16
 CACHE_LINE = 64
+# bfloat16 in an order of our own: of each 16, lanes i and i + 8 share 32 bits, so loading them needs no shuffle.
+WOVEN = np.int16
 
 
 def round_up(count: int, multiple: int = LANES) -> int:

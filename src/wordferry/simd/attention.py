@@ -8,7 +8,20 @@ import numpy as np
 
 from wordferry.simd.arrays import LANES, Array
 from wordferry.simd.compile import inlined
-from wordferry.simd.vector import exp, first_lanes, fma, full, load, maximum, peak, store, swap_pairs, total, totals
+from wordferry.simd.vector import (
+    exp,
+    first_lanes,
+    fma,
+    full,
+    keep_rolled,
+    load,
+    maximum,
+    peak,
+    store,
+    swap_pairs,
+    total,
+    totals,
+)
 
 
 @inlined
@@ -38,6 +51,7 @@ def compare(
         third, fourth = slots[np.uint64(min(j + 2, last))], slots[np.uint64(min(j + 3, last))]
         a = b = c = d = full(0)
         for i in range(0, size, LANES):
+            keep_rolled()
             query = load(queries, row, column + i)
             a = fma(query, load(keys, first, key_column + i), a)
             b = fma(query, load(keys, second, key_column + i), b)
@@ -72,6 +86,7 @@ def mix(
     for i in range(0, wide, 4 * LANES):  # four sums at once hide each other's latency
         a = b = c = d = full(0)
         for j in range(np.uint64(len(slots))):
+            keep_rolled()
             weight, slot, start = weights[j], slots[j], value_column + i
             a = fma(weight, load(values, slot, start), a)
             b = fma(weight, load(values, slot, start + LANES), b)

@@ -16,6 +16,7 @@ from typing import Any
 from numba import config, njit
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import get_host_cpu_features
+from numba.core.dispatcher import Dispatcher
 from numpy._core._multiarray_umath import __cpu_features__
 
 from wordferry.core.version import VERSION
@@ -36,9 +37,9 @@ def cpu_features() -> str:
     return get_host_cpu_features() + (",+dotprod" if __cpu_features__.get("ASIMDDP") else "")  # LLVM never reports it
 
 
-def code_identity(folder: Path) -> tuple[object, ...]:
-    """It changes with the CPU, and with the code in `folder` or here."""
-    return VERSION, cpu_features(), _digest(folder), _digest(Path(__file__).parent)
+def code_identity(*files: str) -> tuple[object, ...]:
+    """It changes with the CPU, and with the code beside these files or here."""
+    return VERSION, cpu_features(), *map(_digest, sorted({Path(file).parent for file in (*files, __file__)}))
 
 
 class _KernelCache(FunctionCache):
@@ -49,9 +50,9 @@ class _KernelCache(FunctionCache):
     """
 
     def _select(self, signature: Any, codegen: Any) -> None:
-        identity = repr(
-            (signature, codegen.magic_tuple(), code_identity(Path(self._py_func.__code__.co_filename).parent))
-        )
+        imported = [x.py_func for x in self._py_func.__globals__.values() if isinstance(x, Dispatcher)]
+        code = code_identity(*(function.__code__.co_filename for function in (self._py_func, *imported)))
+        identity = repr((signature, codegen.magic_tuple(), code))
         name = f"{self._impl.filename_base}.{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
         self._cache_file = IndexDataCacheFile(self._cache_path, name, source_stamp=None)
 

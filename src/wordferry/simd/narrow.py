@@ -17,6 +17,7 @@ from wordferry.simd.tiles import GROUP, ROWS, SHORTS, TILE, pair_products, widen
 from wordferry.simd.vector import I8, I32, I64, address, element, fetch, splat
 
 MOST_INPUTS = 16_384 if TILE.name == "avx2" else 0
+FEWEST_ROWS = 4  # that repay the finding of the starts
 _BYTES, _SUMS, _LINES = ir.VectorType(I8, 32), ir.VectorType(I32, 8), GROUP // 4
 _ACROSS = range(TILE.registers)
 
@@ -75,34 +76,51 @@ def find_starts(_: Any, packed: Any, line: Any, lines: Any, starts: Any) -> Any:
     return types.void(packed, *[types.int64] * 3), generate
 
 
+def _emit_tile(b: Any, rows: list[Any], panel: Any, lines: Any, starts: Any, out: Any, coming: Any, pace: Any) -> None:
+    """`rows` are pointers to the activations."""
+    places = [_across(b, out, _SUMS, I64(i)) for i in range(len(rows))]
+    for place in (place for row_places in places for place in row_places):
+        b.store(_SUMS(None), place, align=1)
+
+    def emit(group: Any, its_lines: list[Any]) -> None:
+        sums = [[b.load(place, align=1) for place in _across(b, starts, SHORTS, group)]] * len(rows)
+        for number in its_lines:
+            weights = [b.load(place, align=1) for place in _across(b, panel, _BYTES, number)]
+            fetch(b, element(b, coming, I8, b.mul(number, pace)))
+            for i, start in enumerate(rows):
+                four = b.bitcast(splat(b, b.load(element(b, start, I32, number), align=1), 8), _BYTES)
+                products = [pair_products(b, four, weight) for weight in weights]
+                sums[i] = [_settled(b, b.add(*pair)) for pair in zip(sums[i], products, strict=True)]
+        for row_places, row_sums in zip(places, sums, strict=True):
+            for place, total in zip(row_places, row_sums, strict=True):
+                b.store(b.add(b.load(place, align=1), widened(b, total)), place, align=1)
+
+    _each_group(b, lines, emit)
+
+
 @intrinsic
 def narrow_tile(
-    _: Any, x: Any, row: Any, packed: Any, line: Any, lines: Any, starts: Any, out: Any, ahead: Any, pace: Any
+    _: Any,
+    x: Any,
+    row: Any,
+    rows: Any,
+    packed: Any,
+    line: Any,
+    lines: Any,
+    starts: Any,
+    out: Any,
+    ahead: Any,
+    pace: Any,
 ) -> Any:
-    """`tile`, for ROWS rows."""
+    """`tile`, for FEWEST_ROWS to ROWS rows."""
 
     def generate(context: Any, b: Any, _: Any, values: Any) -> None:
-        rows = [address(context, b, x, values[0], b.add(values[1], I64(i)), I64(0)) for i in range(ROWS)]
-        panel, coming = (address(context, b, packed, values[2], values[3], i) for i in (I64(0), values[7]))
-        first, totals = b.inttoptr(values[5], I8.as_pointer()), address(context, b, out, values[6], I64(0), I64(0))
-        places = [_across(b, totals, _SUMS, I64(i)) for i in range(ROWS if MOST_INPUTS else 0)]
-        for place in (place for row_places in places for place in row_places):
-            b.store(_SUMS(None), place, align=1)
-
-        def emit(group: Any, its_lines: list[Any]) -> None:
-            sums = [[b.load(place, align=1) for place in _across(b, first, SHORTS, group)]] * ROWS
-            for number in its_lines:
-                weights = [b.load(place, align=1) for place in _across(b, panel, _BYTES, number)]
-                fetch(b, element(b, coming, I8, b.mul(number, values[8])))
-                for i, start in enumerate(rows):
-                    four = b.bitcast(splat(b, b.load(element(b, start, I32, number), align=1), 8), _BYTES)
-                    pairs = zip(sums[i], weights, strict=True)
-                    sums[i] = [_settled(b, b.add(total, pair_products(b, four, w))) for total, w in pairs]
-            for row_places, row_sums in zip(places, sums, strict=True):
-                for place, total in zip(row_places, row_sums, strict=True):
-                    b.store(b.add(b.load(place, align=1), widened(b, total)), place, align=1)
-
-        _each_group(b, values[4], emit)
+        inputs = [address(context, b, x, values[0], b.add(values[1], I64(i)), I64(0)) for i in range(ROWS)]
+        panel, coming = (address(context, b, packed, values[3], values[4], i) for i in (I64(0), values[8]))
+        first, totals = b.inttoptr(values[6], I8.as_pointer()), address(context, b, out, values[7], I64(0), I64(0))
+        for count in range(FEWEST_ROWS, ROWS + 1 if MOST_INPUTS else 0):
+            with b.if_then(b.icmp_signed("==", values[2], I64(count))):
+                _emit_tile(b, inputs[:count], panel, values[5], first, totals, coming, values[9])
 
     integer = types.int64
-    return types.void(x, integer, packed, integer, integer, integer, out, integer, integer), generate
+    return types.void(x, integer, integer, packed, integer, integer, integer, out, integer, integer), generate

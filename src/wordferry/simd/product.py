@@ -11,7 +11,7 @@ import numpy as np
 
 from wordferry.simd.arrays import CACHE_LINE, LANES, Array, aligned, round_up
 from wordferry.simd.compile import inlined, routine
-from wordferry.simd.narrow import MOST_INPUTS, find_starts, narrow_tile, new_starts
+from wordferry.simd.narrow import FEWEST_ROWS, MOST_INPUTS, find_starts, narrow_tile, new_starts
 from wordferry.simd.tiles import COLUMNS, GROUP, GROUP_NORM, ROWS, ZERO_POINT, tile
 from wordferry.simd.vector import (
     dither,
@@ -160,10 +160,10 @@ def multiply_part(
 ) -> None:
     """Put operand @ matrix.T + bias in out[:rows, :outputs], for one of so many equal parts of the outputs."""
     first_line, first_column, inputs, outputs = matrices.places[matrix]
-    panels, lines, lowest = outputs // COLUMNS, inputs // 4, full(0 if mode == RECTIFY else -np.inf)
+    panels, lines = outputs // COLUMNS, inputs // 4
     # The tiles of a panel share the fetching of the next, so that reading memory overlaps with arithmetic.
     panel_bytes, pace = inputs * COLUMNS, -(-CACHE_LINE // max(1, rows // ROWS))
-    is_narrow, starts = rows >= ROWS and inputs <= MOST_INPUTS, new_starts()
+    is_narrow, starts = rows >= FEWEST_ROWS and inputs <= MOST_INPUTS, new_starts()
     for panel in range(panels * part // parts, panels * (part + 1) // parts):
         left = panel * COLUMNS
         line, column = first_line + panel * lines, first_column + left
@@ -172,14 +172,23 @@ def multiply_part(
         for top in range(0, rows, ROWS):
             height, ahead = min(ROWS, rows - top), panel_bytes + top // ROWS * pace * (panel_bytes // CACHE_LINE)
             values, packed, offsets, sums = operand.values, matrices.packed, matrices.offsets, operand.sums
-            if is_narrow and height == ROWS:
-                narrow_tile(values, top, packed, line, lines, starts, sums, ahead, pace)
+            if is_narrow and height >= FEWEST_ROWS:
+                narrow_tile(values, top, height, packed, line, lines, starts, sums, ahead, pace)
             else:
                 tile(values, top, height, packed, line, lines, offsets, column, sums, ahead, pace)
-            for row in range(height):
-                scale = full(operand.scales[np.uint64(top + row)])
-                for i in range(0, COLUMNS, LANES):
-                    factor = load(matrices.terms, SCALES, column + i) * scale
-                    value = fma(load(operand.sums, row, i), factor, load(matrices.terms, BIASES, column + i))
-                    value = value + load(out, top + row, left + i) if mode == ADD else maximum(value, lowest)
-                    store(out, top + row, left + i, value)
+            if height == ROWS:  # a known height is unrolled
+                _finish(operand, top, ROWS, matrices.terms, column, out, left, mode)
+            else:
+                _finish(operand, top, height, matrices.terms, column, out, left, mode)
+
+
+@inlined
+def _finish(operand: Operand, top: int, rows: int, terms: Array, column: int, out: Array, left: int, mode: int) -> None:
+    """Scale a tile's sums, and store them from out[top, left] on."""
+    lowest = full(0 if mode == RECTIFY else -np.inf)
+    for i in range(0, COLUMNS, LANES):
+        scales, biases = load(terms, SCALES, column + i), load(terms, BIASES, column + i)
+        for row in range(rows):
+            value = fma(load(operand.sums, row, i), scales * operand.scales[np.uint64(top + row)], biases)
+            value = value + load(out, top + row, left + i) if mode == ADD else maximum(value, lowest)
+            store(out, top + row, left + i, value)

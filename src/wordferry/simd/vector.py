@@ -4,7 +4,7 @@ LLVM turns a vector into one AVX-512 register, two AVX2 or four NEON ones, so a 
 does not depend on the auto-vectoriser. Wherever an operation takes a vector it also takes a number.
 
 Memory is addressed as (array, row, column) in C-contiguous matrices, without bounds checks. An array of
-uint16 holds bfloat16, which NumPy lacks; `load` and `store` convert it.
+uint16 holds bfloat16, which NumPy lacks; `load` and `store` convert it. So does one of int16: see WOVEN.
 """
 
 import math
@@ -21,6 +21,7 @@ from wordferry.simd.arrays import LANES
 
 I8, I16, I32, I64, F32 = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 FLOATS, INTS = ir.VectorType(F32, LANES), ir.VectorType(I32, LANES)
+_WORDS = ir.VectorType(I32, LANES // 2)
 
 
 class VectorType(types.Type):
@@ -231,6 +232,10 @@ def load(_: Any, array: Any, row: Any, column: Any) -> Any:
 
     def generate(context: Any, b: Any, _: Any, values: Any) -> Any:
         loaded = b.load(address(context, b, array, *values), align=1)
+        if array.dtype == types.int16:
+            words = b.bitcast(loaded, _WORDS)
+            shifted = b.shl(shuffle(b, words, words, [*range(8)] * 2), INTS([16] * 8 + [0] * 8))
+            return b.bitcast(b.and_(shifted, INTS([-1] * 8 + [-(2**16)] * 8)), FLOATS)
         if array.dtype == types.uint16:
             return b.bitcast(b.shl(b.zext(loaded, INTS), ints(16)), FLOATS)
         return b.sitofp(loaded, FLOATS) if array.dtype in types.signed_domain else loaded
@@ -244,9 +249,12 @@ def store(_: Any, array: Any, row: Any, column: Any, vector: Any) -> Any:
 
     def generate(context: Any, b: Any, _: Any, values: Any) -> None:
         value = values[3]
-        if array.dtype == types.uint16:
+        if array.dtype.bitwidth == 16:
             rounded = b.lshr(b.add(b.bitcast(value, INTS), ints(0x8000)), ints(16))
             value = b.trunc(rounded, ir.VectorType(I16, LANES))
+            if array.dtype.signed:
+                low, high = (shuffle(b, rounded, rounded, range(first, first + 8)) for first in (0, 8))
+                value = b.bitcast(b.or_(low, b.shl(high, _WORDS([16] * 8))), value.type)
         elif array.dtype.bitwidth == 8:
             shifted = b.fadd(value, floats(1.5 * 2**23 + (0 if array.dtype.signed else 128)))
             value = b.trunc(b.bitcast(shifted, INTS), ir.VectorType(I8, LANES))
@@ -266,6 +274,16 @@ def store_interleaved(_: Any, array: Any, row: Any, column: Any, a: Any, b: Any,
         b.store(word, b.bitcast(address(context, b, array, *values[:3]), INTS.as_pointer()), align=1)
 
     return types.void(array, types.int64, types.int64, VECTOR, VECTOR, VECTOR, VECTOR), generate
+
+
+@intrinsic
+def keep_rolled(_: Any) -> Any:
+    """Keeps LLVM from unrolling the loop around it, whose sums would then not fit in AVX2's registers."""
+
+    def generate(context: Any, b: Any, *_: Any) -> None:
+        b.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True).attributes.add("convergent")
+
+    return types.void(), generate
 
 
 @intrinsic
