@@ -1,4 +1,4 @@
-"""Every feature through every interface, on one unit of input, a usual amount and ten times that.
+"""Every feature through every interface, on the least input, a usual amount and ten times that.
 
     python benchmarks/everything.py DE_EN_MODEL --keep FOLDER [--only FEATURE...] [--peers]
 
@@ -14,8 +14,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import cycle, islice
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +40,7 @@ class Feature(NamedTuple):
     command: list[object]  # the input follows
     python: Callable[[Path], object]
     server: Callable[[Path], dict[str, Any]] | None = None  # the arguments of a POST
+    least: int = 1
 
 
 @cache
@@ -62,8 +62,19 @@ def pairs(count: int, folder: Path) -> Path:
     return write(folder / "pairs.tsv", map("\t".join, zip(news("de")[:count], news("en"), strict=False)))
 
 
+def even_lines(count: int, folder: Path) -> Path:
+    """Few lines are spoken, so they must be of one length."""
+    return write(folder / "lines.txt", [line for line in news("en") if len(line) == 120][:count])
+
+
+def labelled(count: int, folder: Path) -> Path:
+    rows = (f"{language}\t{line}" for language in ("de", "en") for line in news(language)[: max(count // 2, 10)])
+    return write(folder / "labelled.tsv", ["label\ttext", *rows])
+
+
 def recording(count: int, folder: Path) -> Path:
-    return join(list(islice(cycle(unpacked("fleurs", folder, "fleurs-de-*.ogg")), count)), folder / "recording.wav")
+    """One clip, so many times."""
+    return join(unpacked("fleurs", folder, "fleurs-de-*.ogg")[:1] * count, folder / "recording.wav")
 
 
 def features(translator: str, out: Path) -> Iterator[Feature]:
@@ -78,6 +89,12 @@ def features(translator: str, out: Path) -> Iterator[Feature]:
 
     def upload(route: str, **fields: str) -> Callable[[Path], dict[str, Any]]:
         return lambda path: {"url": route, "data": fields, "files": {"file": (path.name, path.read_bytes())}}
+
+    def training(task: str, usual: int, source: Input, **given: Any) -> Feature:
+        given |= {"task": task, "out": out / "trained"}
+        command = ["train", "--overwrite", *(f"--{name}={value}" for name, value in given.items())]
+        call = partial(wordferry.train, overwrite=True, quiet=True, **given)
+        return Feature(f"train {task}", usual, source, command, call, least=100)
 
     yield method("translate", translator, 200, source=lines_in("de"))._replace(
         server=lambda path: {"url": "/translate", "json": {"q": read_lines(path), **languages}}
@@ -106,7 +123,11 @@ def features(translator: str, out: Path) -> Iterator[Feature]:
         "score", 300, english, ["score", out / "lines.txt"],
         lambda path: wordferry.score(path, path),
     )  # fmt: skip
-    yield method("speak", PIPER, 1, "-o", wav)._replace(
+    yield training("translate", 500, pairs, steps=10, recipe="tiny", columns="source,target")
+    yield training("classify", 500, labelled, recipe="logistic")
+    yield training("vectors", 500, english)
+    yield training("topics", 500, english, steps=100)
+    yield method("speak", PIPER, 1, "-o", wav, source=even_lines)._replace(
         server=lambda path: {"url": "/speak", "json": {"q": path.read_text("utf-8")}}
     )
     yield Feature("transcribe", 1, recording, ["transcribe", WHISPER], load(WHISPER).transcribe, upload("/transcribe"))
@@ -128,9 +149,9 @@ def measured(feature: Feature, folder: Path, client: httpx.Client) -> list[objec
 
     calls = [feature.python, *[post] * bool(feature.server)]
     for call in calls:
-        call(feature.input(1, folder))
+        call(feature.input(feature.least, folder))
     runs = []
-    for count in (sizes := sorted({1, feature.usual, 10 * feature.usual})):
+    for count in (sizes := sorted({feature.least, feature.usual, 10 * feature.usual})):
         done = timed([*WORDFERRY, *feature.command, path := feature.input(count, folder)])
         runs.append([f"{done.seconds:.1f}", f"{done.megabytes:.0f}", *(f"{seconds(x, path):.2f}" for x in calls)])
     return [
