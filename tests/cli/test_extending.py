@@ -60,13 +60,6 @@ class Known(TableTask):
 
 TASK = Known()
 """,
-    "tasks/known/report.py": """
-from wordferry.tasks.known.evaluation import evaluate_files
-
-def sections(entries, given):
-    for entry in entries:
-        yield "Scores", evaluate_files(entry.model, given.test, given.columns, given.encoding).table()[0]
-""",
     "documents/bars.py": """
 from types import SimpleNamespace
 from wordferry.text.segments import plain_text

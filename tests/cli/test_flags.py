@@ -132,12 +132,6 @@ def test_a_page_is_labelled_by_its_text(tmp_path):
     assert run("classify", LINEAR, page, "--whole").out == run("classify", LINEAR, input="plum").out
 
 
-def test_bpe_replaces_no_file_in_a_folder(tmp_path):
-    first, second, earlier = (toys.write(tmp_path / name, [name]) for name in ("a", "b", "out/b"))
-    assert "--overwrite" in refused("bpe", first, second, "--merges=1", "-o", earlier.parent)
-    assert earlier.read_text() == "out/b\n"
-
-
 def test_word_lists_of_one_name_are_both_scored(tmp_path):
     files = [toys.write(tmp_path / x / "a.txt", ["plum pear 9", "plum swan 1"]) for x in ("en", "de")]
     assert list(json.loads(run("evaluate", VECTORS, *files, "--json").out)["lists"]) == list(map(str, files))

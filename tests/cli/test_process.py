@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from commands import COMMAND, refused
+from commands import COMMAND, refused, run
 
 from wordferry.core import files
 from wordferry.core.errors import OutputError
@@ -120,3 +120,20 @@ def test_an_output_is_checked_before_the_work(tmp_path, command):
     assert "is a folder" in refused(*command.split(), "missing", "-o", tmp_path)
     (loop := tmp_path / "loop").symlink_to(loop)
     assert "cannot be written" in refused(*command.split(), "missing", "-o", loop)
+
+
+def test_ctrl_c_while_saving_keeps_a_fitted_model(tmp_path, twenty_pairs):
+    with mock.patch("wordferry.tasks.learning.fitting.destination") as destination:
+        destination.side_effect = lambda request, _: signal.raise_signal(signal.SIGINT) or request.out
+        assert (
+            run("topics", twenty_pairs, "--columns=text,-", "--steps=1", "--topics=2", "-o", tmp_path / "m").status == 0
+        )
+
+
+def test_a_model_that_fits_nowhere_leaves_nothing(tmp_path, monkeypatch):
+    from wordferry.bundle import writing
+
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with mock.patch.object(writing, "write_files", side_effect=OutputError), pytest.raises(OutputError):
+        writing.write_model(tmp_path / "m", None, {}, {})
+    assert not any(tmp_path.iterdir())

@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import os
 import re
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import openpyxl
@@ -16,7 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from segments import mirror, shout, translated
 
-from wordferry.documents import Request, read_document
+from wordferry.documents import Request, format_of, read_document
 from wordferry.documents.cells import inert
 
 pytestmark = pytest.mark.filterwarnings("ignore::wordferry.core.errors.WordferryWarning")
@@ -148,6 +150,18 @@ def test_what_is_not_translated_stays_byte_for_byte(write, ending, data):
     source = re.sub(rb"encoding|charset", b"x", source if ending == "csv" else source.replace(b"\r", b""))
     with result_or_refusal():
         assert translated(write(ending, source), columns="1" if ending in ("csv", "tsv") else None) == source
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+@pytest.mark.parametrize("ending", SAMPLES)
+def test_a_pipe_reads_as_a_file_does(write, ending):
+    path, request = write(ending, SAMPLES[ending].encode()), Request(**LANGUAGES)
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "wb") as pipe:
+        pipe.write(path.read_bytes())
+    with os.fdopen(reading):
+        segments = read_document(Path(f"/dev/fd/{reading}"), request, format_of(path)).segments
+    assert segments == read_document(path, request).segments != []
 
 
 def xml_text(data, name):

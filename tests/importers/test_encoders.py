@@ -10,6 +10,7 @@ import torch
 import toys
 import transformers
 from commands import refused
+from safetensors.torch import save_file
 
 import wordferry
 
@@ -88,6 +89,25 @@ def test_the_modules_of_sentence_transformers_are_followed_or_refused(tmp_path):
         assert "wordferry embed" in refused(command, folder, input="a")
     toys.write(folder / "modules.json", [json.dumps([*modules, {"type": "sentence_transformers.models.Dense"}])])
     assert "Dense" in refused("embed", folder, input="a")
+
+
+def test_a_dense_layer_follows_the_pooling_and_stays_only_in_an_embedder(tmp_path):
+    tokenizer, network = checkpoint(folder := tmp_path / "m", "Bert", "Model")
+    modules = [{"type": f"sentence_transformers.models.{x}", "path": x} for x in ("Transformer", "Pooling", "Dense")]
+    toys.write(folder / "modules.json", [json.dumps(modules)])
+    toys.write(folder / "Pooling/config.json", [json.dumps({"pooling_mode_cls_token": True})])
+    toys.write(folder / "Dense/config.json", [json.dumps({"out_features": 24, "activation_function": "torch.nn.Tanh"})])
+    dense = torch.nn.ModuleDict({"linear": torch.nn.Linear(64, 24)}).requires_grad_(False)
+    save_file(dense.state_dict(), folder / "Dense/model.safetensors")
+    expected = dense.linear(network(**tokenizer(TEXTS, padding=True, return_tensors="pt"))[0][:, 0]).tanh()
+    for device, tolerance in ("torch", 1e-4), ("cpu", 0.05):
+        model = wordferry.load(folder, device=device)
+        assert np.allclose(model.embed(TEXTS), expected, atol=tolerance)
+        assert model.embed_words("a pear").vectors.shape == (2, 64)
+    corpus = toys.write(tmp_path / "a.tsv", [("label", "text"), *toys.labelled(30)])
+    for task, size in ("embed", 24), ("classify", 0):
+        tuned = wordferry.train(corpus, out=tmp_path / task, task=task, from_model=folder, steps=2, quiet=True)
+        assert tuned.config.model.dense == size
 
 
 @pytest.mark.parametrize("options", [{"settings": {"frozen_layers": 1}}, {"lora": 4}])

@@ -157,3 +157,8 @@ def test_prose_with_tabs_is_plain_text_and_loses_no_character(tmp_path):
     plan = wordferry.plan(file, out=tmp_path / "m", task="generate", steps=1, settings={"valid_pairs": 0}, quiet=True)
     parts = list(windows(plan.job.train[0].pairs, plan.config, plan.codecs[1], 50))
     assert plan.codecs[1].decode(parts[0][0] + [token for _, part in parts for token in part]) == text
+
+
+def test_a_language_model_gets_a_report(verse, tmp_path):
+    assert run("report", verse, "--test", verse.parent / "verse.txt", "-o", page := tmp_path / "a.html").status == 0
+    assert "Scores: " in page.read_text("utf-8")

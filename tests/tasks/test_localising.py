@@ -73,6 +73,14 @@ def test_an_unclear_glossary_asks_for_a_header(scripted, write, terms):
         translate_file(scripted, write("a.txt", "Hund\nEnde\n"), "b.txt", glossary=write("terms.csv", terms))
 
 
+def test_a_reversed_glossary_is_caught_in_python_until_it_has_shown_itself_right(scripted, write):
+    terms = write("terms.csv", "hound,Hund\nfinish,Ende\n")
+    with pytest.raises(InputError, match="the wrong way round"):
+        scripted.translate(["Hund", "Ende"], glossary=terms)
+    assert scripted.translate("finish", glossary=terms) == "Ende"
+    assert scripted.translate(["Hund", "Ende"], glossary=terms) == ["dog", "Quit"]
+
+
 def test_an_accelerator_goes_back_on_a_letter(scripted, write):
     file = write("a.po", catalogue(*(("", text, "") for text in ("Datei &laden", "E&nde", "_Datei laden"))))
     assert [text for text, _ in records(scripted, file)] == ["&Load file", "&Quit", "Loa_d file"]

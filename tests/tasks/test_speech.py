@@ -85,6 +85,7 @@ def test_a_failure_prints_one_error_and_keeps_the_files(whisper, talk, tmp_path)
     (out := tmp_path / "a.srt").write_text("earlier")
     assert "cut.wav: is damaged" in refused("transcribe", WHISPER, cut, "-o", out)
     assert "standard input: is empty" in refused("transcribe", WHISPER, "--format", "vtt")
+    assert "--" not in refused("transcribe", WHISPER, talk, "--language", "xx")
     assert "is an input" in refused("transcribe", WHISPER, cut, "-o", cut)
     assert (out.read_text(), cut.stat().st_size) == ("earlier", 9000)
     for options in {"language": "Klingon"}, {"beam": 0}, {"lm": out}:

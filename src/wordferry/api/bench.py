@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 from wordferry.api.arguments import File, Files, checked_threads, listed
 from wordferry.api.models import load, loaded, open_folder, read_for
 from wordferry.api.training import train as trainer
-from wordferry.core.errors import InputError, SettingsError, refuse_flags
+from wordferry.core.errors import InputError, SettingsError, ignore_flags
 from wordferry.core.files import check_file, new_file, protect
 from wordferry.core.progress import Progress
-from wordferry.core.tasks import WRITERS
 
 if TYPE_CHECKING:
     from wordferry.corpus import Corpus
@@ -84,7 +83,7 @@ def align(
     tag = tag_for(translator.config, source, target)
     pivots = translator.router.pivots([a for a, _ in given], source, target, "auto")
     is_trained = 2 * sum(map(len, pivots.values())) <= len(given)  # a name or a number is easily taken for another's
-    if is_trained and (lexicon := translator.lexicon()) is not None:
+    if is_trained and (lexicon := translator.lexicon) is not None:
         return align_words(words, threads, lexicon=lexicon)
     return align_words(words, threads, attention=word_attention(translator.passes, words, tag))
 
@@ -135,13 +134,12 @@ def report(
         protect(Path(out), map(Path, inputs))
         check_replaceable(Path(out))
     names = [Path(path).resolve().name for path in paths]
-    own = open_folder(paths[0]).config.task
-    task = "translate" if own in WRITERS else own
+    task = open_folder(paths[0]).config.task
     if not test:
-        refuse_flags("serves --test", train=train, source=source, target=target, columns=columns, encoding=encoding)
+        ignore_flags("serves --test", train=train, source=source, target=target, columns=columns, encoding=encoding)
     if task != "translate":
         unused: dict[str, object] = {"source": source, "target": target, "train": task != "classify" and train}
-        refuse_flags(f"does not serve the task {task}", **unused)
+        ignore_flags(f"does not serve the task {task}", **unused)
     entries = [
         Entry(
             name if names.count(name) == 1 else str(path),

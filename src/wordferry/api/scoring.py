@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from wordferry.api.arguments import File, Files, listed
 from wordferry.api.models import loaded, read_for
-from wordferry.core.errors import InputError, refuse_flags
+from wordferry.core.errors import InputError, ignore_flags, refuse_flags
 from wordferry.core.tasks import TaskName
 
 if TYPE_CHECKING:
@@ -53,10 +53,11 @@ def evaluate(
         from wordferry.tasks.learning.records import only_columns
 
         flags: dict[str, object] = {"reference": references, "glossary": glossary, "pivot": pivot != "auto"}
-        flags |= {"beam": beam, "lm": lm, "source": source, "target": target, "no_protect": not protect}
-        flags |= {"tokenize": tokenize, "lowercase": lowercase, "no_ter": not ter}
+        flags |= {"beam": beam, "lm": lm, "source": source, "target": target}
+        flags |= {"tokenize": tokenize, "lowercase": lowercase}
         options = {name: flags.pop(flag) for flag, name in _OWN_FLAGS.get(task, {}).items()}
         refuse_flags(f"does not serve the task {task}", **flags)
+        ignore_flags(f"does not serve the task {task}", no_protect=not protect, no_ter=not ter)
         evaluation = import_module(f"wordferry.tasks.{task}.evaluation")
         return evaluation.evaluate_files(model, files, only_columns(columns), encoding, **options)
     from wordferry.tasks.translate.evaluation import check_direction, evaluate_corpora

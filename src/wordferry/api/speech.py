@@ -60,14 +60,14 @@ def interpret(
     """Speak a recording's translation into the WAV file `out`.
 
     For talk.wav, the texts go beside it into talk.transcript.txt and talk.translation.txt, each as soon as it is made.
-    Earlier ones, or the recording, are replaced only with `overwrite`.
+    Without `overwrite`, such texts are replaced only together with an earlier `out`, and the recording never is.
     """
     from wordferry.speech.interpreting import Interpretation, check_languages, passages, target_for, translated
 
     places = [Path(out).parent / f"{Path(out).stem}.{name}.txt" for name in Interpretation._fields]
     if not overwrite:
         protect(Path(out), [Path(recording)] if isinstance(recording, str | Path) else [])
-        check_new(places)
+        check_new([] if Path(out).exists() else places)
     writer, speaker = loaded(translator), loaded(voice, "speak")
     check_languages(writer, source, target := target_for(writer, speaker, target))
     with new_file(Path(out)) as sound:  # first, since it may fail

@@ -32,9 +32,9 @@ class EngineReader:
             x = np.stack([part.mean(axis=0) for part in np.split(x, starts[1:])])
         elif pooling == "max":
             x = np.maximum.reduceat(x, starts)
-        if "hidden" in self._head:
-            x = self._layer("hidden", x)
-            x = np.tanh(x) if self._shape.hidden == "tanh" else np.maximum(x, 0)
+        if (name := "dense" if self._shape.dense and not by_token else "hidden") in self._head:
+            x = self._layer(name, x)
+            x = np.tanh(x) if self._shape.hidden == "tanh" else np.maximum(x, 0) if self._shape.hidden == "relu" else x
         x = self._layer("labels", x) if self._shape.outputs else x
         return np.split(x, starts[1:]) if by_token else list(x)
 

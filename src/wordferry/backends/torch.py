@@ -1,5 +1,6 @@
 """A torch network as a backend: for RNNs and GPUs, for validation while training, and as the engine's reference."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -19,6 +20,9 @@ from wordferry.nn.network import Network, Seen
 from wordferry.nn.packed import Packed
 from wordferry.nn.reader import Reader
 from wordferry.simd.arrays import Array
+
+if hasattr(os, "register_at_fork"):  # a child has none of OpenMP's threads, and would wait for them for ever
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class TorchBackend:

@@ -143,6 +143,8 @@ def _read_config(folder: Path, name: str) -> ModelConfig:
             raise ModelError(f"{folder}: {cause}. Name the folder that `wordferry train --out` wrote.")
         if not (folder / CONFIG).exists() and (folder / CHECKPOINT / ORIGIN).exists():
             raise ModelError(f"{folder}: its run has not finished. Give its `wordferry train` command --resume.")
+        if (folder / "model.bin").exists() and not (folder / WEIGHTS).exists():
+            raise ModelError(f"{folder}: is in CTranslate2's format, which cannot be read. Name the original model.")
         check_version(values := json.loads(path.read_bytes()), path)
         return ModelConfig.model_validate(values).check_task()
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,10 @@ def write_model(
         write_files(path, *parts)
     except OutputError as error:
         try:
-            write_files(spare := Path(tempfile.mkdtemp(prefix="wordferry-model-")), *parts)
+            with ExitStack() as unless_written:
+                unless_written.callback((spare := Path(tempfile.mkdtemp(prefix="wordferry-model-"))).rmdir)
+                write_files(spare, *parts)
+                unless_written.pop_all()
         except (OSError, OutputError):
             raise error from None
         raise OutputError(f"{error} The model is in {spare} instead.") from None

@@ -8,7 +8,7 @@ from wordferry import api
 from wordferry.cli.inputs import files_under, markup_for, read_rows
 from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import check_picture, checked_output, destination, on_one_line, row_destination, show
-from wordferry.core.errors import SettingsError, refuse_flags
+from wordferry.core.errors import SettingsError, ignore_flags, refuse_flags
 from wordferry.core.files import new_file
 from wordferry.core.printing import as_json
 
@@ -55,7 +55,7 @@ def embed(
     if sum(map(bool, (words, search, mine, is_array))) > 1:
         raise SettingsError("Give only one of --words, --search, --mine and an output that ends in .npy.")
     refuse_flags("serves --mine", margin=None if mine else margin)
-    refuse_flags("serves --search", top=None if search else top)
+    ignore_flags("serves --search", top=None if search else top)
     refuse_flags("does not serve a NumPy array", json=json and is_array)
     out = checked_output(out, [file, *filter(None, [other]), *model_files(model)], overwrite)
     lines = read_lines(other, encoding) if other else []
@@ -136,8 +136,8 @@ def vectors(
     if analogy and len(words) != 3:
         raise SettingsError(f"--analogy needs three words, not {len(words)}, as in man king woman.")
     if not words:
-        refuse_flags("serves the words to look up", top=top, json=json)
-    refuse_flags("serves a file of vectors, and not a folder", encoding=Path(model).is_dir() and encoding)
+        ignore_flags("serves the words to look up", top=top, json=json)
+    ignore_flags("serves a file of vectors, and not a folder", encoding=Path(model).is_dir() and encoding)
     check_picture(plot)
     place, top = checked_output(out, [Path(model), *model_files(model)], overwrite), _NEAREST if top is None else top
     table = api.load(model, task="vectors", encoding=encoding)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from wordferry.core.errors import InputError, refuse_flags
+from wordferry.core.errors import InputError, ignore_flags
 
 _FILES_AT_ONCE = 64
 MARKUP = "html", "markdown"
@@ -48,7 +48,7 @@ def read_rows(
         read = (read_prose(path, own_encoding(path, encoding), True, markup) for path in files_under(file))
         texts = (text for rows in read for (text,) in rows)
         return blocks(texts, _FILES_AT_ONCE)
-    refuse_flags("serves a text, and with --columns each row is one", whole=whole and bool(columns))
+    ignore_flags("serves a text, and with --columns each row is one", whole=whole and bool(columns))
     is_table = file is not None and is_table_name(file) and not (is_paired and file.suffix.lower() == ".tsv")
     if columns and file:
         from wordferry.core.reading import APART

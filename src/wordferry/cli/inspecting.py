@@ -11,7 +11,7 @@ from wordferry import api
 from wordferry.api.bench import STATISTICAL
 from wordferry.cli.options import Columns, Destination, Device, Encoding, Output, Overwrite, Paths, Threads, model_files
 from wordferry.cli.output import check_picture, checked_output, destination, show
-from wordferry.core.errors import SettingsError, refuse_flags
+from wordferry.core.errors import SettingsError, ignore_flags
 from wordferry.core.files import writing
 from wordferry.core.printing import as_json
 
@@ -53,8 +53,8 @@ def align(
         json: Print a JSON object for each pair, with its words and links.
     """
     if not heatmap:
-        refuse_flags("serves --heatmap", line=line, layer=layer, head=head)
-    refuse_flags(f"does not serve `{STATISTICAL}`", device=model == STATISTICAL and device != "cpu")
+        ignore_flags("serves --heatmap", line=line, layer=layer, head=head)
+    ignore_flags(f"does not serve `{STATISTICAL}`", device=model == STATISTICAL and device != "cpu")
     check_picture(heatmap)
     files, line = [] if corpus == (Path("-"),) else list(corpus), 1 if line is None else line
     out = checked_output(out, [*(files or [Path("-")]), *(learn or ()), *model_files(model)], overwrite)

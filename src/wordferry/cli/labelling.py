@@ -8,7 +8,7 @@ from wordferry import api
 from wordferry.cli.inputs import files_under, markup_for, named, read_rows, recordings_in
 from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, on_one_line, row_destination
-from wordferry.core.errors import InputError, refuse_flags
+from wordferry.core.errors import InputError, ignore_flags
 from wordferry.core.printing import as_json
 
 
@@ -49,7 +49,7 @@ def classify(
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
     is_paired = bool(pairs or classifier.config.reading.takes_pairs)
     if classifier.config.hearing and file and (is_sound_name(file) or file.is_dir()):
-        refuse_flags("does not serve recordings", pairs=pairs, whole=whole, columns=columns, encoding=encoding)
+        ignore_flags("does not serve recordings", pairs=pairs, whole=whole, columns=columns, encoding=encoding)
         heard = list(recordings_in([file]))
         files = heard * file.is_dir()
         blocks: Iterable[list[str]] = [list(map(str, heard))]

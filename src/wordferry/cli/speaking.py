@@ -9,7 +9,7 @@ from wordferry import api
 from wordferry.cli.inputs import MARKUP, read_prose, recording
 from wordferry.cli.options import Destination, Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, show, standard_output
-from wordferry.core.errors import InputError, SettingsError, refuse_flags
+from wordferry.core.errors import InputError, SettingsError, ignore_flags
 from wordferry.core.files import new_file
 from wordferry.core.printing import as_json
 
@@ -39,7 +39,7 @@ def speak(
 
     if text is not None and file:
         raise SettingsError("Give --text or a file, not both.")
-    refuse_flags("serves a file", encoding=text is not None and encoding)
+    ignore_flags("serves a file", encoding=text is not None and encoding)
     if out := checked_output(out, [file, Path(model), *model_files(model)], overwrite):
         _check_wav(out)
     elif sys.stdout.isatty():
@@ -79,7 +79,7 @@ def interpret(
         out: The WAV file to write. For talk.wav, the texts are talk.transcript.txt and talk.translation.txt.
         source: The language that is spoken. By default Whisper detects it.
         target: For a translator of several languages. The default is that of the voice.
-        overwrite: Allow the output to replace an input, and the texts to replace earlier ones.
+        overwrite: Allow the output to replace an input, and the texts to replace others of their names.
         json: Print both texts with their times, as JSON.
     """
     if not checked_output(out, [file], overwrite):

@@ -7,7 +7,7 @@ from wordferry import api
 from wordferry.cli.options import Encoding, Output
 from wordferry.cli.output import checked_output, destination
 from wordferry.core.errors import OutputError, SettingsError
-from wordferry.core.files import check_file, check_new, writing
+from wordferry.core.files import check_file, writing
 
 
 def bpe(
@@ -30,7 +30,7 @@ def bpe(
             of the codes, or else word-end.
         codes: With --merges, save them in this file. Without, read them from it.
         undo: Join the pieces again.
-        overwrite: Allow the output to replace an input, old codes, or files in the folder.
+        overwrite: Allow the output to replace an input, and new codes to replace old ones.
     """
     from wordferry.tasks.bpe import result_name
 
@@ -46,8 +46,6 @@ def bpe(
         with writing(out):
             out.mkdir(parents=True, exist_ok=True)
     outs = [checked_output(path, files or [None], overwrite) for path in outs]
-    if outs[1:] and not overwrite:
-        check_new(filter(None, outs))
     if codes and merges is not None:
         check_file(codes)
     results = api.bpe(files, merges=merges, style=style, codes=codes, undo=undo, encoding=encoding, overwrite=overwrite)

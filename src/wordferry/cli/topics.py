@@ -9,7 +9,7 @@ from wordferry.cli.inputs import files_under, markup_for, read_rows
 from wordferry.cli.options import Encoding, Files, Output, Text, Threads, model_files, parse_assignments
 from wordferry.cli.output import check_picture, checked_output, row_destination, show
 from wordferry.cli.process import INTERRUPTED
-from wordferry.core.errors import SettingsError, refuse_flags
+from wordferry.core.errors import SettingsError, ignore_flags, refuse_flags
 from wordferry.core.printing import as_json
 
 _WORDS = 10  # of a topic
@@ -61,7 +61,7 @@ def topics(
         raise SettingsError(f"--top must be at least 1, not {top}.")
     options: dict[str, Any] = {"topics": topics, "time": time, "steps": steps, "source": source, "seed": seed}
     if not (given[0] / WEIGHTS).is_file():
-        refuse_flags("serves a model's FILE. Each file of a corpus is one text if you name their folder", whole=whole)
+        ignore_flags("serves a model's FILE. Each file of a corpus is one text if you name their folder", whole=whole)
         refuse_flags("names the folder of a new model, which cannot be `-`", out=out == Path("-"))
         options |= {"settings": parse_assignments(set), "columns": columns, "encoding": encoding, "threads": threads}
         model = api.topics(given, out=out, overwrite=overwrite, **options)
@@ -75,12 +75,12 @@ def topics(
         out = checked_output(out, [*given[1:], *model_files(str(given[0]))], overwrite)
         model = api.load(given[0], task="topics", threads=threads)
         if given[1:]:
-            refuse_flags("serves the list of topics, and a FILE gets its mixes", top=top)
+            ignore_flags("serves the list of topics, and a FILE gets its mixes", top=top)
             with row_destination(out, files_under(given[1]), json) as write:
                 for block in read_rows(given[1], encoding, whole, columns, markup=markup_for(model)):
                     write(_mix(row, json) for row in model.mix(block).tolist())
         else:
-            refuse_flags("serves a FILE", whole=whole, columns=columns, encoding=encoding)
+            ignore_flags("serves a FILE", whole=whole, columns=columns, encoding=encoding)
             with row_destination(out, [], json) as write:
                 write(_topic(topic, json) for topic in model.topics(top=words))
     if plot:

@@ -115,7 +115,7 @@ def train(
     if json:
         facts: dict[str, Any] = {"steps": report.steps, "seconds": report.seconds, "interrupted": report.interrupted}
         facts |= {"scored_on": report.scored_on, "kept": report.kept, "before": report.before and asdict(report.before)}
-        show([as_json({"folder": str(report.folder), "hash": report.hash, **asdict(report.scores), **facts})])
+        show([as_json({"model": str(report.folder), "hash": report.hash, **asdict(report.scores), **facts})])
     else:
         show(["", *sample_lines(report.samples)])
         if report.before:

@@ -21,7 +21,7 @@ from wordferry.cli.options import (
     parse_assignments,
 )
 from wordferry.cli.output import checked_output, destination, row_destination, show, standard_output
-from wordferry.core.errors import SettingsError, refuse_flags
+from wordferry.core.errors import SettingsError, ignore_flags, refuse_flags
 from wordferry.core.printing import as_json
 
 _BETWEEN_SAMPLES = "\n\n* * *\n\n"
@@ -83,7 +83,7 @@ def generate(
         )
     if not examples:
         refuse_flags("serves --examples", columns=columns)
-        refuse_flags("serves a file", encoding=prompt is not None and encoding)
+        ignore_flags("serves a file", encoding=prompt is not None and encoding)
     out = checked_output(out, [file, *filter(None, [examples]), *model_files(model)], overwrite)
     options: dict[str, Any] = {
         **{"max_tokens": max_tokens, "temperature": temperature, "top_k": top_k, "top_p": top_p, "seed": seed},
@@ -157,7 +157,7 @@ def summarize(
     if file and is_table_name(file) and not columns:
         raise SettingsError(f"{file}: is a table. Name its text's column, as in --columns text=HEADING.")
     if (files := files_under(file)) or columns:
-        refuse_flags("serves one text, and here each file or row is a document", lines=lines)
+        ignore_flags("serves one text, and here each file or row is a document", lines=lines)
     with row_destination(out, files, json) as write:
         for block in read_rows(file, encoding, not (lines or columns), columns, markup=MARKUP):
             found = summarizer.summarize(block, beam=beam, max_tokens=max_tokens, sentences=sentences)

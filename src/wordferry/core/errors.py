@@ -4,6 +4,8 @@ Each message is one line that names the file and line where there is one, the ca
 The library raises them; only the command line prints them and exits.
 """
 
+import warnings
+
 
 class WordferryError(Exception):
     """Base of every error that is about the user's input or machine, and not a bug."""
@@ -34,7 +36,17 @@ class WordferryWarning(UserWarning):
 
 
 def refuse_flags(reason: str, **flags: object) -> None:
-    """Refuse the first that was given of some flags that would do nothing. The number 0 counts as given."""
-    for name, value in flags.items():
-        if value or type(value) in (int, float):
-            raise SettingsError(f"--{name.replace('_', '-')} {reason}. Leave it out.")
+    """Refuse the first that was given of some flags whose wish cannot be met."""
+    for message in _complaints(reason, flags):
+        raise SettingsError(message)
+
+
+def ignore_flags(reason: str, **flags: object) -> None:
+    """Warn of each that was given of some flags that do nothing here, and no harm."""
+    for message in _complaints(reason, flags):
+        warnings.warn(message, WordferryWarning, stacklevel=3)
+
+
+def _complaints(reason: str, flags: dict[str, object]) -> list[str]:
+    given = [name for name, value in flags.items() if value or type(value) in (int, float)]  # the number 0 counts
+    return [f"--{name.replace('_', '-')} {reason}. Leave it out." for name in given]

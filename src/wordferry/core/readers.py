@@ -33,11 +33,14 @@ class Headed(Silent):
     hidden: Literal["none", "tanh", "relu"] = "none"
     twin: bool = False  # the texts of a pair are read apart, as u and v; the labels follow from u, v, |u - v| and u * v
     crf: bool = False
+    dense: int = Field(default=0, ge=0, le=8192)  # the size of a layer after an embedder's pooling; `hidden` follows it
 
     @model_validator(mode="after")
     def _head_fits(self) -> Self:
         if self.crf and self.pooling != "none":
             raise ValueError("crf serves the task tag")
+        if self.dense and self.outputs:
+            raise ValueError("dense serves the task embed")
         return self
 
     @property
@@ -48,6 +51,7 @@ class Headed(Silent):
     def head_shapes(self) -> Shapes:
         inputs = self.features * (4 if self.twin else 1)
         shapes: Shapes = {"pool_query": (self.features,)} if self.pooling == "attention" else {}
+        shapes |= {"dense": (self.dense, inputs), "dense_bias": (self.dense,)} if self.dense else {}
         if self.outputs and self.hidden != "none":
             shapes |= {"hidden": (self.features, inputs), "hidden_bias": (self.features,)}
             inputs = self.features

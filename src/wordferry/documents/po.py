@@ -7,7 +7,7 @@ and double the backslash of an escape such as `\\033`.
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import polib
@@ -21,7 +21,7 @@ from wordferry.documents.plurals import Plurals, parse_plurals, plurals_of
 from wordferry.documents.source import Source, read_source
 from wordferry.documents.splicing import Edit, splice
 from wordferry.text.languages import base_language, language_label, same_language
-from wordferry.text.po import declared_charset, read_po
+from wordferry.text.po import declared_charset, parse_po
 from wordferry.text.segments import Segment, plain_text
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -55,8 +55,8 @@ class _Entry:
 
 
 def read(path: Path, request: Request) -> "Catalogue":
-    source = read_source(path, replace(request, encoding=request.encoding or declared_charset(path)), verbatim=True)
-    read_po(path, request.encoding)
+    source = read_source(path, request, verbatim=True, declared=declared_charset)  # only once: it may be a pipe
+    parse_po(source.text.split("\n" if "\n" in source.text else "\r"), path)
     return Catalogue(source, request.target)
 
 

@@ -47,12 +47,13 @@ def network(checkpoint: Checkpoint, task: str, tensors: Tensors, **head: Any) ->
     if config["max_position_embeddings"] - first > MAX_LENGTH:
         raise checkpoint.refusal("max_position_embeddings", config["max_position_embeddings"])
     dense, function, last = _HEADS.get(kind, _ROBERTA) if task == "classify" else ("", "none", "classifier")
+    head = {"hidden": function} | head
     shape = EncoderArchitecture(
         vocabulary=config["vocab_size"], width=config["hidden_size"], heads=config["num_attention_heads"],
         feed_forward=config["intermediate_size"], encoder_layers=config["num_hidden_layers"],
         max_length=config["max_position_embeddings"] - first, positions="table", also_relative=kind == "mpnet",
         segments=_SEGMENTS in tensors, norm="layer", norm_position="post", norm_gains=True, biases=True,
-        norm_epsilon=config.get("layer_norm_eps", 1e-12), scale_embedding=False, hidden=function,  # type: ignore[arg-type]
+        norm_epsilon=config.get("layer_norm_eps", 1e-12), scale_embedding=False,
         activation=activation(checkpoint, "hidden_act", config["hidden_act"]), **head,
     )  # fmt: skip
 
@@ -63,6 +64,7 @@ def network(checkpoint: Checkpoint, task: str, tensors: Tensors, **head: Any) ->
         renames["encoder.relative_bias"] = ["encoder.relative_attention_bias.weight"]
     (layers, parts), norms = _LAYERS.get(kind, ("encoder.layer", _BERT)), ["embeddings.LayerNorm"]
     linear = ({"hidden": [dense]} if dense else {}) | ({"labels": [last]} if shape.outputs else {})
+    linear |= {"dense": ["dense.linear"]} if shape.dense else {}
     for layer in range(shape.encoder_layers):
         *qkv, out, first_norm, ff_in, ff_out, second_norm = (f"{layers}.{layer}.{part}" for part in parts)
         own = {"self_qkv": qkv, "self_out": [out], "ff_in": [ff_in], "ff_out": [ff_out]}
@@ -76,4 +78,5 @@ def network(checkpoint: Checkpoint, task: str, tensors: Tensors, **head: Any) ->
     }
     for name in [name for name in tensors if _UNUSED.fullmatch(name) and not (dense and name.startswith(dense))]:
         del tensors[name]
-    return Network(shape, renames, first_position=first, embedding="embeddings.word_embeddings.weight")
+    defaults = {"dense.linear.bias": np.zeros(shape.dense, np.float32)}
+    return Network(shape, renames, defaults, first_position=first, embedding="embeddings.word_embeddings.weight")

@@ -30,7 +30,7 @@ def place_of_name(name: str) -> Path:
 
 def files_of(folder: Path) -> set[str]:
     """Those of a checkpoint. sentence-transformers has a folder for each of its modules."""
-    found = *folder.iterdir(), *folder.glob("*/config.json")
+    found = *folder.iterdir(), *folder.glob("*/config.json"), *folder.glob("*Dense/*")
     return {path.relative_to(folder).as_posix() for path in found if path.is_file()}
 
 

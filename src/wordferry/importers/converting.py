@@ -83,6 +83,8 @@ def _encoder(checkpoint: Checkpoint) -> Parts:
         if found.vocabulary.size > checkpoint.config["vocab_size"]:
             raise ValueError(f"its tokenizer has {found.vocabulary.size} pieces, which is over its vocab_size")
         tensors = bert.tidied(open_tensors(checkpoint), checkpoint.config["model_type"])
+        if found.dense_folder:
+            tensors |= {f"dense.{name}": x for name, x in open_tensors(checkpoint, found.dense_folder).items()}
         network = bert.network(checkpoint, found.task, tensors, **found.head)
         longest = max(8, int(min(network.architecture.max_length, found.max_length or math.inf)))
     Progress().say(f"Converting {checkpoint.name}, the first time only")

@@ -16,6 +16,7 @@ _TASKS: dict[str, TaskName] = {"SequenceClassification": "classify", "TokenClass
 _TASKS |= {"": "embed", "MaskedLM": "embed", "PreTraining": "embed"}
 _POOLINGS = {"cls": "first", "cls_token": "first", "mean": "mean", "mean_tokens": "mean", "max": "max"}
 _POOLINGS |= {"max_tokens": "max"}
+_ACTIVATIONS = {"Tanh": "tanh", "ReLU": "relu", "Identity": "none"}
 _REMEDY = "Use an encoder that classifies, tags or embeds."
 
 
@@ -26,6 +27,7 @@ class Description(NamedTuple):
     vocabulary: Vocabulary
     max_length: int | None = None  # where it is less than the network's
     lowercase: bool = False
+    dense_folder: str = ""  # has the weights of a layer after the pooling
 
 
 def describe(checkpoint: Checkpoint) -> Description:
@@ -75,7 +77,7 @@ def _tokenizer(checkpoint: Checkpoint) -> Any:
 
 def _embedder(checkpoint: Checkpoint, rules: dict[str, Any], vocabulary: Vocabulary) -> Description:
     """By the modules of sentence-transformers. Without any, the mean of the states."""
-    pooling, modules = "mean", []
+    head, modules, dense_folder = dict[str, Any](pooling="mean"), [], ""
     if "modules.json" in checkpoint.files:
         with reading(path := checkpoint.path("modules.json")):
             modules = json.loads(path.read_bytes())
@@ -86,7 +88,9 @@ def _embedder(checkpoint: Checkpoint, rules: dict[str, Any], vocabulary: Vocabul
             modes = [stated["pooling_mode"]] if "pooling_mode" in stated else modes
             if len(modes) != 1 or str(modes[0]) not in _POOLINGS:
                 raise checkpoint.refusal("pooling_mode", modes)
-            pooling = _POOLINGS[modes[0]]
+            head["pooling"] = _POOLINGS[modes[0]]
+        elif kind == "Dense" and not (dense_folder or "normalises" in rules):
+            head |= _dense(checkpoint, dense_folder := f"{module['path']}/")
         elif kind == "Normalize":
             rules["normalises"] = True
         elif kind != "Transformer":
@@ -95,5 +99,15 @@ def _embedder(checkpoint: Checkpoint, rules: dict[str, Any], vocabulary: Vocabul
     stated = checkpoint.json(file) if file in checkpoint.files else {}
     longest = stated.get("max_seq_length") or (checkpoint.tokenizer_config.get("model_max_length") if modules else None)
     return Description(
-        "embed", {"pooling": pooling}, Reading(**rules), vocabulary, longest, bool(stated.get("do_lower_case"))
+        "embed", head, Reading(**rules), vocabulary, longest, bool(stated.get("do_lower_case")), dense_folder
     )
+
+
+def _dense(checkpoint: Checkpoint, folder: str) -> dict[str, Any]:
+    stated, pooled = checkpoint.json(f"{folder}config.json"), "sentence_embedding"
+    for setting, usual in ("use_residual", False), ("module_input_name", pooled), ("module_output_name", pooled):
+        if (stated.get(setting) or usual) != usual:
+            raise checkpoint.refusal(setting, stated[setting])
+    if (function := stated.get("activation_function", "Tanh").rpartition(".")[2]) not in _ACTIVATIONS:
+        raise checkpoint.refusal("activation_function", function)
+    return {"dense": stated["out_features"], "hidden": _ACTIVATIONS[function]}

@@ -47,6 +47,8 @@ def _asking(name: str, failure: str) -> Iterator[None]:
             f"{name}: no such model folder, and no such model on the Hugging Face Hub. "
             "Check the name; for a private model, run `hf auth login`."
         ) from None
+    except PermissionError as error:
+        raise ModelError(f"{name}: {error.filename} cannot be written. Set HF_HOME to a folder that can be.") from None
     except Exception as error:  # the client lets through the errors of whichever transport it used
         cause = " ".join(str(error).split()) or type(error).__name__
         raise ModelError(

@@ -21,12 +21,12 @@ _FILES = "model.safetensors", "model.safetensors.index.json", "pytorch_model.bin
 _TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
-def open_tensors(checkpoint: Checkpoint) -> Tensors:
+def open_tensors(checkpoint: Checkpoint, folder: str = "") -> Tensors:
     """A reader for each array, by its name without the prefix that only some checkpoints put first."""
-    file = checkpoint.first_of(*_FILES)
+    file = checkpoint.first_of(*(folder + name for name in _FILES))
     shards = sorted(set(checkpoint.json(file)["weight_map"].values())) if file.endswith(".json") else [file]
     open_shard = _open_safetensors
-    if file.startswith("pytorch"):
+    if file.startswith(f"{folder}pytorch"):
         with needs("torch", f"Converting {checkpoint.name}, which has only {file},"):
             from wordferry.importers.pytorch_bin import open_pickle as open_shard
     return {

@@ -19,6 +19,8 @@ class Reader(Network):
 
     shape: Headed
     pool_query: Tensor
+    dense: Tensor
+    dense_bias: Tensor
     hidden: Tensor
     hidden_bias: Tensor
     labels: Tensor
@@ -30,7 +32,15 @@ class Reader(Network):
         raise NotImplementedError
 
     def vectors(self, texts: Sequence[Encoded]) -> Tensor:
-        """(texts, features) in float32."""
+        """(texts, features or dense) in float32."""
+        x = self._pooled(texts)
+        return self._activated(x, self.dense, self.dense_bias) if self.shape.dense else x
+
+    def _activated(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        x = functional.linear(x, weight, bias)
+        return x if self.shape.hidden == "none" else getattr(torch, self.shape.hidden)(x)
+
+    def _pooled(self, texts: Sequence[Encoded]) -> Tensor:
         states, batch = self.states(texts)
         if self.shape.pooling == "first":
             return states[torch.from_numpy(batch.starts[:-1])].float()
@@ -52,7 +62,7 @@ class Reader(Network):
         else:
             x = self.vectors(texts)
         if self.shape.hidden != "none":
-            x = getattr(torch, self.shape.hidden)(functional.linear(x, self.hidden, self.hidden_bias))
+            x = self._activated(x, self.hidden, self.hidden_bias)
         return functional.linear(functional.dropout(x, self.dropout, self.training), self.labels, self.labels_bias)
 
     def stored(self, trained: Mapping[str, Tensor] | None = None) -> dict[str, Array]:

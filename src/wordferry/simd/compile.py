@@ -14,7 +14,7 @@ from pickle import UnpicklingError
 from typing import Any
 
 from numba import config, njit
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile, InTreeCacheLocator
 from numba.core.codegen import get_host_cpu_features
 from numba.core.dispatcher import Dispatcher
 from numpy._core._multiarray_umath import __cpu_features__
@@ -42,6 +42,17 @@ def code_identity(*files: str) -> tuple[object, ...]:
     return VERSION, cpu_features(), *map(_digest, sorted({Path(file).parent for file in (*files, __file__)}))
 
 
+class _ReadOnly(InTreeCacheLocator):
+    """For when no folder can be written: the package's own may still have been filled, as an image was built."""
+
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _Locating(CompileResultCacheImpl):
+    _locator_classes = (*CompileResultCacheImpl._locator_classes, _ReadOnly)
+
+
 class _KernelCache(FunctionCache):
     """Numba's disk cache, with a file of its own for each version of a kernel.
 
@@ -49,24 +60,28 @@ class _KernelCache(FunctionCache):
     processes that add to one of its indexes at once can leave a key pointing at the other's code.
     """
 
-    def _select(self, signature: Any, codegen: Any) -> None:
+    _impl_class = _Locating
+
+    def _select(self, signature: Any, codegen: Any, folder: str) -> None:
         imported = [x.py_func for x in self._py_func.__globals__.values() if isinstance(x, Dispatcher)]
         code = code_identity(*(function.__code__.co_filename for function in (self._py_func, *imported)))
         identity = repr((signature, codegen.magic_tuple(), code))
         name = f"{self._impl.filename_base}.{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
-        self._cache_file = IndexDataCacheFile(self._cache_path, name, source_stamp=None)
+        self._cache_file = IndexDataCacheFile(folder, name, source_stamp=None)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first import its whole compiler here, which takes longer than the rest of a short command.
-        self._select(signature, context.codegen())
-        with contextlib.suppress(OSError, EOFError, UnpicklingError):
-            if (compiled := self._load_overload(signature, context)) is not None:
-                return compiled
+        beside = str(Path(self._py_func.__code__.co_filename).with_name("__pycache__"))
+        for folder in dict.fromkeys([self._cache_path] if config.CACHE_DIR else [self._cache_path, beside]):
+            self._select(signature, context.codegen(), folder)
+            with contextlib.suppress(OSError, EOFError, UnpicklingError):
+                if (compiled := self._load_overload(signature, context)) is not None:
+                    return compiled
         _announce_compiling()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        self._select(signature, compiled.codegen)
+        self._select(signature, compiled.codegen, self._cache_path)
         with contextlib.suppress(OSError):  # a full disk costs only time
             self._cache_file.flush()
             self._save_overload(signature, compiled)
@@ -74,14 +89,13 @@ class _KernelCache(FunctionCache):
 
 @functools.cache
 def _announce_compiling() -> None:
-    logging.getLogger("wordferry").info("Compiling for this CPU. It takes a few seconds, the first time only.")
+    logging.getLogger("wordferry").info("Compiling for this CPU. It takes up to half a minute, the first time only.")
 
 
 def kernel(function: Callable[..., Any], cached_as: Callable[..., Any] | None = None, nogil: bool = True) -> Any:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = njit(function, _nrt=False, nogil=nogil, **_OPTIONS)
-    with contextlib.suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
-        dispatcher._cache = _KernelCache(cached_as or function)
+    dispatcher._cache = _KernelCache(cached_as or function)
     return dispatcher
 
 

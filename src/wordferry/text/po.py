@@ -7,7 +7,7 @@ from pathlib import Path
 import polib
 
 from wordferry.core.errors import InputError
-from wordferry.text.compression import read_blocks
+from wordferry.text.compression import BLOCK_BYTES, read_blocks
 from wordferry.text.lines import read_lines
 
 _CHARSET = re.compile(rb'^(?:msgstr )?"[^\n]*?Content-Type:[^\n]*?charset=([\w.:-]+)', re.IGNORECASE | re.MULTILINE)
@@ -20,7 +20,11 @@ def read_po(path: str | Path, encoding: str | None = None) -> polib.POFile:
 
     The result is always set to be written as UTF-8; its header is as the file had it.
     """
-    lines = _tidy(read_lines(path, encoding or declared_charset(path)), path)
+    return parse_po(read_lines(path, encoding or declared_charset(next(read_blocks(path), b""))), path)
+
+
+def parse_po(lines: list[str], path: str | Path) -> polib.POFile:
+    lines = _tidy(lines, path)
     try:
         return polib.pofile(_Lines(lines), encoding="utf-8")
     except OSError as error:
@@ -28,8 +32,8 @@ def read_po(path: str | Path, encoding: str | None = None) -> polib.POFile:
         raise _syntax_error(path, int(line[1]) if line else 1, "the line is out of place") from None
 
 
-def declared_charset(path: str | Path) -> str | None:
-    found = _CHARSET.search(next(read_blocks(path), b""))
+def declared_charset(data: bytes) -> str | None:
+    found = _CHARSET.search(data, 0, BLOCK_BYTES)
     try:
         name = codecs.lookup(found[1].decode()).name if found else None
     except LookupError:  # A template says CHARSET.

@@ -11,6 +11,7 @@ const FLAGS = {
   cut: "The translation was cut at the model's length limit.",
   loop: "The model began to repeat itself.",
   copy: "A sentence came out as it went in.",
+  number: "The translation has a number that the text does not have in digits.",
   fallback: "The place of a number, term or tag is a guess.",
 };
 

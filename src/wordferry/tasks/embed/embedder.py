@@ -42,7 +42,8 @@ class Embedder:
         self, config: ModelConfig, vectors: Callable[[list[str]], Array], by_word: ByWord | None = None
     ) -> None:
         self.config, self._vectors, self._by_word = config, vectors, by_word
-        self.width: int = getattr(config.model, "features", config.model.width)
+        self._features: int = getattr(config.model, "features", config.model.width)
+        self.width: int = getattr(config.model, "dense", 0) or self._features
 
     def embed(self, text: str | Iterable[str]) -> Array:
         """(width,) for a string, and (texts, width) for several, in float32. An empty text gives zeros."""
@@ -63,7 +64,7 @@ class Embedder:
         def run(texts: list[str]) -> Iterable[WordsInContext]:
             words = list(map(WORD.findall, texts))
             found = iter(by_word([[its] for its in words if its]))
-            return [WordsInContext(x, next(found) if x else np.zeros((0, self.width), np.float32)) for x in words]
+            return [WordsInContext(x, next(found) if x else np.zeros((0, self._features), np.float32)) for x in words]
 
         return for_each(text, run)
 

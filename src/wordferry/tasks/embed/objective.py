@@ -25,6 +25,7 @@ _HIDDEN = 128
 class _Embedding(ReaderObjective):
     def __init__(self, ready: Plan, network: Reader, score: Callable[[], Score]) -> None:
         super().__init__(ready, network, score)
+        self.width = network.shape.dense or network.shape.features  # of a text's vector
         self.added = nn.ParameterDict({name: cells.initial(size, 4) for name, size in self.added_shapes().items()})
         network.add_module("added", self.added.to(self.device))
 
@@ -52,7 +53,7 @@ class Labels(_Embedding):
 
     def added_shapes(self) -> dict[str, tuple[int, ...]]:
         labels = max(item.answer for item in self.items) + 1
-        return {"hidden": (_HIDDEN, 4 * self.network.shape.features), "labels": (labels, _HIDDEN)}
+        return {"hidden": (_HIDDEN, 4 * self.width), "labels": (labels, _HIDDEN)}
 
     def mean_loss(self, items: Sequence[Item], random: np.random.Generator) -> Tensor:
         logits = (compared(*self.both(items, random)) @ self.added["hidden"].T).tanh() @ self.added["labels"].T
@@ -111,7 +112,7 @@ class Neighbours(_Predicting):
             "forward_state": (gates, _HIDDEN),
             "forward_bias": (gates,),
         }
-        ways: dict[str, tuple[int, ...]] = dict.fromkeys(("next", "previous"), (_HIDDEN, shape.features))
+        ways: dict[str, tuple[int, ...]] = dict.fromkeys(("next", "previous"), (_HIDDEN, self.width))
         return ways | cell | {"output": (shape.vocabulary, _HIDDEN)}
 
     def mean_loss(self, items: Sequence[Item], random: np.random.Generator) -> Tensor:

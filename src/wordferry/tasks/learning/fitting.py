@@ -30,6 +30,7 @@ from wordferry.training.schedule import Schedule
 T = TypeVar("T")
 CLOSING_SECONDS = 2.0  # to score and save a model
 _FEWEST_CHARACTERS = 1_000_000
+_FEWEST_PASSES = 1
 _PART = 250_000  # words
 
 
@@ -109,6 +110,11 @@ class Passes:
                 self.steps, self.is_interrupted = self.steps + 1, stop.is_set()
                 schedule.update(self.steps, self.steps / self.parts, 0)
                 show(schedule.done, f"{clock(schedule.seconds_left)} left  {self.steps / self.parts:.1f} passes")
+        if not (steps or self.is_interrupted) and self.steps < self.parts * min(_FEWEST_PASSES, self.epochs):
+            message = (
+                f"There was time for only {self.steps / self.parts:.1f} passes, too few to learn much. Raise --time."
+            )
+            warnings.warn(message, WordferryWarning, stacklevel=2)
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -116,6 +122,7 @@ class Passes:
         return {"steps": self.steps, "epochs": self.steps / self.parts, "is_interrupted": self.is_interrupted}
 
 
+@deferred_interrupts()  # or Ctrl-C would lose a model that is finished
 def save(job: Job, fitted: Fitted) -> Any:
     """Score the model, write its folder, and return it with its report."""
     request, corpora = job.request, job.valid or [_some(job.train[0])]

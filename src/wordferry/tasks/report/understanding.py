@@ -1,7 +1,8 @@
-"""A report on models that write no text. Each task's `report.py` adds its own sections."""
+"""A report on models that do not translate. A task's `report.py` adds its own sections, in place of plain scores."""
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,12 +27,21 @@ def report_page(entries: Sequence[Entry], given: Given) -> str:
     sections: list[Section] = [("Models", runs.models(entries))]
     if any("loss" in record for entry in entries for record in entry.records):
         sections.append(("Learning curves", runs.curves(entries)))
-    sections += import_module(f"wordferry.tasks.{entries[0].model.task}.report").sections(entries, given)
+    sections += _own_sections(entries, given)
     if not given.test:
         sections.append(("Scores", element("p", "Add --test CORPUS to score the models.")))
     return html_page(
         entries, [*sections, ("Settings that differ" if entries[1:] else "Settings", runs.settings(entries))]
     )
+
+
+def _own_sections(entries: Sequence[Entry], given: Given) -> list[Section]:
+    package = f"wordferry.tasks.{entries[0].model.task}"
+    if find_spec(f"{package}.report"):
+        return list(import_module(f"{package}.report").sections(entries, given))
+    evaluate = import_module(f"{package}.evaluation").evaluate_files
+    scored = ((x.name, evaluate(x.model, given.test, given.columns, given.encoding)) for x in entries if given.test)
+    return [(f"Scores: {name}", element("pre", "\n".join(scores.table()))) for name, scores in scored]
 
 
 def score_table(entries: Sequence[Entry], scores: Sequence[Any], names: Sequence[str]) -> object:

@@ -8,10 +8,8 @@ from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.settings import Settings
 from wordferry.corpus import Corpus, Pair
-from wordferry.corpus.sounds import read_spoken
-from wordferry.tasks.learning.job import Job, Request
+from wordferry.tasks.learning.job import Job
 from wordferry.tasks.learning.planner import Effort
-from wordferry.tasks.learning.records import read_given, split_records
 from wordferry.tasks.learning.report import Score, Scored
 from wordferry.tasks.learning.task import Codecs
 from wordferry.tasks.transcribe.ctc import CtcListener, spoken
@@ -21,14 +19,12 @@ from wordferry.tasks.understanding.framing import Framer
 from wordferry.tasks.understanding.planning import choose_settings
 from wordferry.tasks.understanding.preparing import with_network
 from wordferry.tasks.understanding.sounds import for_sound
-from wordferry.tasks.understanding.task import Item, ReaderTask
+from wordferry.tasks.understanding.task import Item, SpokenTask
 
 _BLOCKS, _EPOCHS = "conv:128:5 residual lstm:256", 80
 
 
-class Transcription(ReaderTask):
-    noun = "recording"
-
+class Transcription(SpokenTask):
     def settings(
         self, given: Mapping[str, Any], base: ModelFolder | None, corpora: Sequence[Corpus], effort: Effort
     ) -> Settings:
@@ -38,9 +34,6 @@ class Transcription(ReaderTask):
             raise SettingsError("model.pooling, model.crf and ensembles serve no transcriber. Leave them out.")
         return settings
 
-    def read(self, request: Request, settings: Settings) -> tuple[Sequence[Corpus], Sequence[Corpus]]:
-        return split_records(*read_given(request, settings, read_spoken), settings, request.progress)
-
     def rules(self, job: Job, settings: Settings) -> dict[str, Any]:
         if not (letters := {letter for _, text in job.train[0].pairs for letter in spoken(text)}):
             raise InputError(f"{job.request.corpus[0]}: its texts have no words. Check --columns.")
@@ -49,7 +42,7 @@ class Transcription(ReaderTask):
     def items(self, job: Job, config: ModelConfig, framer: Framer, pairs: Sequence[Pair]) -> Iterator[Item]:
         """A recording that is cut would not say all of its text, so it is left out."""
         places = {letter: number for number, letter in enumerate(config.reading.labels)}
-        for sound, (_, text) in zip(framer.texts([path for path, _ in pairs], warn=False), pairs, strict=True):
+        for sound, (_, text) in zip(framer.texts([path for path, _ in pairs]), pairs, strict=True):
             if len(sound.ids) < config.model.max_length:
                 yield Item((sound,), letters := [places[letter] for letter in spoken(text)], max(len(letters), 1))
 

@@ -24,7 +24,7 @@ from wordferry.simd.arrays import Array
 from wordferry.subword import Codec
 from wordferry.tasks.transcribe.scripts import Without, foreign_tokens, is_miswritten, is_respelling
 from wordferry.tasks.transcribe.transcript import Segment
-from wordferry.tasks.translate.languages import choose
+from wordferry.tasks.translate.languages import choose, is_among
 from wordferry.text.units import LETTER
 
 _TIMES_A_SECOND = 50
@@ -54,7 +54,10 @@ class WhisperListener:
     def segments(self, recording: Recording, language: str | None, beam: int | None, lm: Any) -> Iterator[Segment]:
         if lm:
             raise SettingsError("--lm serves a model that was trained with CTC. Whisper has its own, so leave it out.")
-        language = language and choose("source", language, self._rules.sources or ["en"])
+        known = self._rules.sources or ["en"]
+        if language and not is_among(language, known):  # no flag is named: it may be --source or --language
+            raise SettingsError(f"The model hears no language {language!r}. Choose one of: {', '.join(sorted(known))}.")
+        language = language and choose("source", language, known)
         windows, said = SpeechWindows(stream_sound(recording, SPEECH_RATE), self._frames / FRAMES_A_SECOND), 0.0
         for window in windows:
             window = window.after_silence() if (is_brief := window.seconds < _BRIEF) else window

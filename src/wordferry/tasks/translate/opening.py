@@ -21,7 +21,7 @@ def open_model(
     folders: Sequence[ModelFolder], device: str, threads: int | None, settings: Mapping[str, Any] | None = None
 ) -> Translator:
     passes = open_passes(view(first := folders[0]), folders, device, threads, settings)
-    return Translator(passes, first.token_counts() if first.config.needs_token_counts else {}, first.lexicon)
+    return Translator(passes, first.token_counts() if first.config.needs_token_counts else {}, first.lexicon())
 
 
 def open_passes(

@@ -8,6 +8,7 @@ FLAGS = {
     "cut": "reached the length limit",
     "loop": "began to repeat itself",
     "copy": "came out as it went in",
+    "number": "has a number that its source does not have in digits",
     "fallback": "has a number, term or tag whose place is a guess",
     "ambiguous": "is from a memory that has several for it, or only one for another context",
 }

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from wordferry.core.errors import InputError, SettingsError
@@ -68,9 +68,9 @@ class Translator:
         self,
         passes: Passes,
         token_counts: Mapping[str, Sequence[int]],
-        read_lexicon: Callable[[], Lexicon | None] = lambda: None,
+        lexicon: Lexicon | None = None,
     ) -> None:
-        self.config, self.passes, self.lexicon = passes.config, passes, cache(read_lexicon)
+        self.config, self.passes, self.lexicon = passes.config, passes, lexicon
         self.router, self._alphabet = Router(passes, token_counts), Alphabet(passes)
         self.report: TrainingReport | None = None
 
@@ -86,14 +86,27 @@ class Translator:
     def translate(self, text: str | Iterable[str], **options: Unpack[Options]) -> str | list[str]:
         """Translate a string into a string, or several into a list in the same order. See `Options`."""
         texts = [text] if isinstance(text, str) else list(text)
-        found = _reported(texts, self.results(texts, 0, **options))
+        found = self._reported(texts, 0, options)
         return found[0][0].text if isinstance(text, str) else [best.text for (best,) in found]
 
     def nbest(self, texts: Iterable[str], n: int = 1, **options: Unpack[Options]) -> list[list[Translation]]:
         """Each text's `n` best translations, best first, with their confidence. The beam is at least `n`."""
         if isinstance(texts, str):
             raise InputError("nbest takes a list of texts. Put the text in a list.")
-        return _reported(texts := list(texts), self.results(texts, checked("nbest", n), **options))
+        return self._reported(list(texts), checked("nbest", n), options)
+
+    def _reported(self, texts: Sequence[str], n: int, options: Options) -> list[list[Translation]]:
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"There is no option {min(unknown)!r}. Choose among: {', '.join(Options.__annotations__)}.")
+        if glossary := options.get("glossary"):
+            context = self.context(n, source=options.get("source"), target=options.get("target"))
+            with _only_strings(texts):
+                aids.check_direction(glossary, context.source, context.target, texts)
+        found = self.results(texts, n, **options)
+        if any([some[0].flags for some in found]):  # noqa: C419  a list is faster
+            (tally := Tally("text")).add(texts, [some[0] for some in found])
+            tally.warn(stacklevel=4)
+        return found
 
     def results(self, texts: Sequence[str], n: int, protect: bool = True, **options: Any) -> list[list[Translation]]:
         """`nbest` without its warnings. An `n` of 0 gives the best alone, with flags and no more, and is faster."""
@@ -156,16 +169,9 @@ class Translator:
         from wordferry.tasks.align.aligner import link_probabilities
         from wordferry.tasks.align.evidence import word_attention
 
-        is_watched = (lexicon := self.lexicon()) is None and self.config.model.has_attention
+        is_watched = self.lexicon is None and self.config.model.has_attention
         attention = word_attention(self.passes, pairs, tag) if is_watched else None
-        return link_probabilities(pairs, self.passes.backend.workers, lexicon=lexicon, attention=attention)
-
-
-def _reported(texts: Sequence[str], found: list[list[Translation]]) -> list[list[Translation]]:
-    if any([some[0].flags for some in found]):  # noqa: C419  a list is faster
-        (tally := Tally("text")).add(texts, [some[0] for some in found])
-        tally.warn(stacklevel=4)
-    return found
+        return link_probabilities(pairs, self.passes.backend.workers, lexicon=self.lexicon, attention=attention)
 
 
 def checked(flag: str, count: int) -> int:

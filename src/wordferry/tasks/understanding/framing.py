@@ -50,7 +50,7 @@ class Framer:
         self._room = self._longest - len(self._rules.opening + self._rules.closing)
         self._pieces = lru_cache(200_000)(self._pieces_anew)
 
-    def texts(self, texts: Sequence[str], warn: bool = False) -> list[Encoded]:
+    def texts(self, texts: Sequence[str]) -> list[Encoded]:
         """To train on. Each is a text, two with APART between them, or the path of a recording.
 
         What the model has no room for is cut, from the longer of two.

@@ -14,7 +14,7 @@ from wordferry.tasks.learning.planner import Effort, within
 from wordferry.tasks.understanding.preparing import WORDS
 from wordferry.tasks.understanding.sounds import LONGEST, has_sounds, usual_sound
 
-HEAD = "pooling", "hidden", "twin", "crf"
+HEAD = "pooling", "hidden", "twin", "crf", "dense"
 _BYTES_PER_TOKEN = {"word": 5.3, "char": 1.0}
 _FEWEST_STEPS = 300
 _TUNING_RATE = 0.04  # divided by the width

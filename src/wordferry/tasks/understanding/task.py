@@ -10,7 +10,7 @@ import numpy as np
 from wordferry.bundle.checkpoint import Start
 from wordferry.bundle.config import ModelConfig
 from wordferry.bundle.reading import ModelFolder
-from wordferry.core.errors import InputError
+from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.progress import counted
 from wordferry.core.readers import Encoded, Headed
 from wordferry.core.reading import APART, Reading
@@ -96,6 +96,8 @@ class ReaderTask(LoopTask):
     def encode(self, job: Job, start: Start, codecs: Codecs) -> Examples:
         config, tokens, say = start.origin.config, start.origin.tokens, job.request.progress.say
         framer, seed = Framer(config, codecs[1]), start.origin.settings.training.seed
+        if getattr(config.model, "dense", 0) and config.task != "embed":
+            raise SettingsError("Setting model.dense serves the task embed. Leave it out.")
 
         def items(pairs: Sequence[Pair]) -> Iterator[Item]:
             return (item for block in blocks(pairs) for item in self.items(job, config, framer, block))
@@ -161,4 +163,4 @@ def with_head(given: Mapping[str, Any], base: ModelFolder | None, task: str, **u
     """`given`, over the head of a model that already does the task, or else over the `usual` one."""
     if base and base.config.task == task:
         usual = {name: getattr(base.config.model, name) for name in HEAD}
-    return {f"model.{name}": x for name, x in usual.items()} | dict(given)
+    return {f"model.{name}": x for name, x in ({"dense": 0} | usual).items()} | dict(given)

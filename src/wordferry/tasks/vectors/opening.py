@@ -14,10 +14,9 @@ from wordferry.core.errors import InputError, SettingsError
 from wordferry.core.weights import Weights
 from wordferry.corpus.texts import own_encoding
 from wordferry.subword.terms import Terms
-from wordferry.tasks.understanding.inputs import only
+from wordferry.tasks.understanding.inputs import only, preparer
 from wordferry.tasks.vectors.vectors import WordVectors
 from wordferry.text.lines import stream_lines
-from wordferry.text.preparation import Preparation
 
 _SIZES = re.compile(r"\s*([0-9]{1,12})\s+([0-9]{1,6})\s*")
 _FRACTION = re.compile(r"-?[0-9]\.[0-9]{3,}(e[-+][0-9]+)?")
@@ -36,8 +35,7 @@ def open_model(
 
 def stored_vectors(config: ModelConfig, terms: Terms, weights: Weights) -> WordVectors:
     ngrams = weights["ngram_table"] if "ngram_table" in config.model.weight_shapes() else None
-    prepare = Preparation(config.source.preparation, config.source.language, {}).apply
-    return WordVectors(terms.ids, weights["embedding"], config, prepare, ngrams)
+    return WordVectors(terms.ids, weights["embedding"], config, preparer(config), ngrams)
 
 
 def read_vectors(path: str | Path, encoding: str | None = None) -> WordVectors:
