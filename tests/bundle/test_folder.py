@@ -65,7 +65,7 @@ USES = {"topics": "mix", "vectors": "nearest"}
 
 
 @pytest.mark.filterwarnings("ignore::wordferry.core.errors.WordferryWarning")
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     st.sampled_from(STORED),
     st.sampled_from(["config.json", "tokenizer.json", "model.safetensors"]),

@@ -74,14 +74,24 @@ def test_topics_refuses_a_picture_before_the_work_and_takes_steps(tmp_path):
         "evaluate v.vec a.tsv --set beam=2",
     ],
 )
-def test_a_flag_that_would_do_nothing_is_refused(line, tmp_path, monkeypatch):
+def test_no_flag_is_ignored_in_silence(line, tmp_path, monkeypatch):
     monkeypatch.chdir(toys.write(tmp_path / "v.vec", ["a 1 2"]).parent)
     words = [{"TOPICS": TOPICS, "VECTORS": VECTORS, "LINEAR": LINEAR}.get(word, word) for word in line.split()]
-    assert refused(*words).startswith(f"error: --{line.rpartition(' --')[2].split()[0]} ")
+    assert run(*words).err.split()[1] == f"--{line.rpartition(' --')[2].split()[0]}"
+
+
+def test_a_harmless_flag_stops_no_program():
+    status, out, err = run("topics", TOPICS, "--whole")
+    assert (status, out) == run("topics", TOPICS)[:2] and err.startswith("warning: --whole")
 
 
 def test_columns_do_not_serve_word_lists():
     assert "--columns does not serve" in refused("evaluate", VECTORS, "a.tsv", "--columns", "a,b,score")
+
+
+def test_the_device_auto_is_the_engine_without_a_gpu(model_folder, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert type(wordferry.load(model_folder, device="auto").passes.backend).__name__ == "EngineBackend"
 
 
 def test_a_device_that_a_model_cannot_use_is_said():

@@ -74,6 +74,7 @@ def test_interpreting_keeps_earlier_texts():
     text = toys.write(Path("en.translation.txt"), ["corrected"])
     assert "--overwrite" in refused(*command) and text.read_text() == "corrected\n"
     assert run(*command, "--overwrite").status == 0 and text.read_text() == "1.\n2.\n"
+    assert run(*command).status == 0  # they now belong to en.wav
 
 
 def test_the_device_reaches_every_model(used):

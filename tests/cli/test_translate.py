@@ -87,14 +87,17 @@ def test_everything_but_training_runs_without_torch(model_folder, twenty_pairs, 
     assert "pip install torch" in without_torch("train", twenty_pairs, "--out", tmp_path / "model").stderr
 
 
-def test_two_first_runs_at_once_compile_and_the_next_does_not(model_folder, model, tmp_path):
+def test_two_first_runs_at_once_compile_and_the_next_does_not(twenty_pairs, tmp_path):
+    """The aligner's kernels compile soonest."""
+
     def start():
         pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return subprocess.Popen([*COMMAND, "translate", model_folder, source], **pipes, env=environment, text=True)
+        return subprocess.Popen([*COMMAND, "align", "hmm", twenty_pairs], **pipes, env=environment, text=True)
 
-    (source := tmp_path / "in.txt").write_text(DOG, "utf-8")
+    expected = run("align", "hmm", twenty_pairs).out
     for process in [start(), start()]:
         out, err = process.communicate()
-        assert out == model.translate(DOG) + "\n" and "Compiling" in err
-    assert start().communicate() == (out, "")
+        assert out == expected != "" and "Compiling" in err
+    out, err = start().communicate()
+    assert out == expected and "Compiling" not in err

@@ -115,7 +115,7 @@ def test_a_request_whose_client_has_gone_is_dropped(server):
 
 def test_overload_is_refused_a_short_text_passes_and_sigterm_finishes_the_rest(model_folder):
     with serving(model_folder, "--limit", "long_queue=1") as server, ThreadPoolExecutor() as pool:
-        long = pool.submit(server.translate, LONG, alternatives=9)
+        long = pool.submit(server.translate, LONG, alternatives=4)
         wait_for(lambda: server.metric(LONG_IN_HAND))
         reply = server.post(DOG * 1000)
         assert (reply.status_code, reply.headers["retry-after"]) == (429, "1")

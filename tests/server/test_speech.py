@@ -87,7 +87,7 @@ def test_a_refusal_names_its_cause_and_no_path(server, clip):
         (send(server, "/transcribe", bytes(1_000_001)), 413, "1,000,000 bytes"),
         (send(server, "/transcribe", b"no sound"), 400, "file: "),
         (send(server, "/transcribe", clip[:5000]), 400, "file: is damaged"),
-        (send(server, "/transcribe", clip, source="tlh"), 400, "source tlh"),
+        (send(server, "/transcribe", clip, source="tlh"), 400, "language 'tlh'"),
         (send(server, "/transcribe", clip, api_key="wrong"), 403, "api_key"),
         (send(server, "/interpret", clip, source="de", target="fr"), 400, "target: 'fr'"),
         (send(server, "/interpret", silence(1), target="en"), 400, "no speech"),

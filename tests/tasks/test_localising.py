@@ -81,6 +81,17 @@ def test_a_reversed_glossary_is_caught_in_python_until_it_has_shown_itself_right
     assert scripted.translate(["Hund", "Ende"], glossary=terms) == ["dog", "Quit"]
 
 
+def test_a_glossary_in_another_encoding_is_not_sent_to_a_flag_of_the_document(scripted, tmp_path):
+    (terms := tmp_path / "terms.csv").write_text("Tür,door\n", "cp1252")
+    with pytest.raises(InputError, match=r"terms.csv:1: .*\. Save it as UTF-8\.$"):
+        scripted.translate("Hund", glossary=terms)
+
+
+def test_an_option_of_another_library_lists_ours(scripted):
+    with pytest.raises(TypeError, match=r"'beam_size'. Choose among: beam, "):
+        scripted.translate("Hund", beam_size=2)
+
+
 def test_an_accelerator_goes_back_on_a_letter(scripted, write):
     file = write("a.po", catalogue(*(("", text, "") for text in ("Datei &laden", "E&nde", "_Datei laden"))))
     assert [text for text, _ in records(scripted, file)] == ["&Load file", "&Quit", "Loa_d file"]

@@ -19,6 +19,11 @@ def folder(tmp_path_factory):
     return corpus.parent / "m"
 
 
+def test_too_short_a_time_is_said(folder, monkeypatch):
+    monkeypatch.setattr("wordferry.tasks.topics.task.CLOSING_SECONDS", 60)
+    assert "into the first pass" in run("topics", folder.parent / "a.txt", "--time", "10s").err
+
+
 def test_planted_topics_are_found_and_mixed(folder):
     model = wordferry.load(folder)
     found = [sorted(topic.words) for topic in model.topics(top=8)]

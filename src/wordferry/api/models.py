@@ -51,11 +51,16 @@ def load(
     from wordferry.tasks.opening import open_model
 
     threads = checked_threads(threads)
+    if device == "auto":
+        with needs("torch", "--device auto"):
+            from wordferry.nn.devices import find_device
+
+        device = str(find_device(device))
     if (opened := _without_folder(model, task, threads, encoding)) is not None:
         refuse_flags(f"serves a beam search, and {model} has none", ensemble=ensemble, set=settings)
     else:
         opened = open_model(task, [open_folder(name) for name in (model, *listed(ensemble))], device, threads, settings)
-    if device not in ("cpu", "auto") and (opened.config is None or isinstance(opened.config.model, TableShape)):
+    if device != "cpu" and (opened.config is None or isinstance(opened.config.model, TableShape)):
         warnings.warn(f"{model} runs only on the CPU, and not on --device {device}.", WordferryWarning, stacklevel=2)
     return opened
 

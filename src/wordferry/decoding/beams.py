@@ -101,7 +101,7 @@ def extend(beams: Beams, step: int, log_probabilities: Array, ids: Array) -> int
             if can_refuse and ends_in_loop(tokens, step, source, known[counts[2, -1] :]):
                 trellis[step, HAS_LOOPED, parent] |= rank == 0
                 continue
-            room, bar = room - 1, max(bar, total - margin)
+            room, bar = room - 1, max(bar, float(total) - margin)
             if token != end and step + 1 < counts[0, sentence]:
                 trellis[step + 1, TOKEN, live], trellis[step + 1, PARENT, live] = token, parent
                 trellis[step + 1, SENTENCE, live], totals[step + 1, live] = sentence, total

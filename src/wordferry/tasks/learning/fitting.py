@@ -30,7 +30,6 @@ from wordferry.training.schedule import Schedule
 T = TypeVar("T")
 CLOSING_SECONDS = 2.0  # to score and save a model
 _FEWEST_CHARACTERS = 1_000_000
-_FEWEST_PASSES = 1
 _PART = 250_000  # words
 
 
@@ -110,10 +109,8 @@ class Passes:
                 self.steps, self.is_interrupted = self.steps + 1, stop.is_set()
                 schedule.update(self.steps, self.steps / self.parts, 0)
                 show(schedule.done, f"{clock(schedule.seconds_left)} left  {self.steps / self.parts:.1f} passes")
-        if not (steps or self.is_interrupted) and self.steps < self.parts * min(_FEWEST_PASSES, self.epochs):
-            message = (
-                f"There was time for only {self.steps / self.parts:.1f} passes, too few to learn much. Raise --time."
-            )
+        if not self.is_interrupted and self.steps < self.parts:
+            message = f"The time ran out {self.steps / self.parts:.0%} into the first pass. Raise --time."
             warnings.warn(message, WordferryWarning, stacklevel=2)
 
     @property
