@@ -27,26 +27,27 @@ def recording(stretches, end=0):
     return np.repeat(np.array(chances, np.float32), TICK)[:-7]
 
 
-def windows(samples, size, take=None):
-    """Each one's first sample, and the samples that were taken of it."""
+def windows(samples, size, cut=None):
+    """Each one's first sample, and its samples; in two parts if it has more than `cut` ticks."""
     with mock.patch.object(speech, "Detector", Level):
         found = speech.SpeechWindows((samples[i : i + size] for i in range(0, len(samples), size)), SECONDS)
     for window in found:
         assert 0 < window.seconds <= SECONDS and window.is_speech.any()
-        if take:
-            found.take_only(take * TICK / SPEECH_RATE)
-        yield round(window.start * SPEECH_RATE), window.samples[: take and take * TICK]
+        rest = window.after(cut * TICK / SPEECH_RATE) if cut and cut < len(window.is_speech) else None
+        yield round(window.start * SPEECH_RATE), window.samples[: rest and cut * TICK]
+        if rest:
+            yield round(rest.start * SPEECH_RATE), rest.samples
 
 
 @given(STRETCHES, st.integers(0, 300), st.integers(300, 300_000), st.none() | st.integers(30, 200))
-def test_all_speech_is_in_exactly_one_window_whatever_the_blocks(stretches, end, size, take):
+def test_all_speech_is_in_exactly_one_window_whatever_the_blocks(stretches, end, size, cut):
     samples = recording(stretches, end)
-    found, counts = list(windows(samples, size, take)), np.zeros(len(samples), int)
+    found, counts = list(windows(samples, size, cut)), np.zeros(len(samples), int)
     for start, part in found:
         assert np.array_equal(part, samples[start : start + len(part)])
         counts[start : start + len(part)] += 1
     assert (counts[samples > 0] == 1).all() and (counts <= 1).all()
-    assert [(a, len(b)) for a, b in found] == [(a, len(b)) for a, b in windows(samples, 10**9, take)]
+    assert [(a, len(b)) for a, b in found] == [(a, len(b)) for a, b in windows(samples, 10**9, cut)]
 
 
 def test_long_silence_and_clicks_are_left_out():

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -69,6 +70,16 @@ def test_faint_speech_after_long_silence_keeps_its_time(whisper, talk):
     text, _, segments = whisper.transcribe((np.pad(values / 2000, (70 * rate, 5 * rate)), np.int64(rate)), beam=1)
     assert spoken(text) == spoken(SAID)
     assert (segments[0].start, segments[-1].end) == pytest.approx((70, 70 + len(values) / rate), abs=0.7)
+
+
+def test_windows_that_threads_share_out_keep_their_order(whisper, talk):
+    values, rate = soundfile.read(talk)
+    spaced = [np.pad(part, (0, 5 * rate)) for part in (values, np.tile(values, 2), values)]
+    segments = whisper.transcribe((np.concatenate(spaced), rate), language="en", beam=1).segments
+    starts = np.cumsum([0, *map(len, spaced)]) / rate
+    for start, end in pairwise(starts):
+        assert spoken(SAID) in spoken(" ".join(x.text for x in segments if start - 1 < x.start < end - 1))
+    assert segments == sorted(segments)
 
 
 def test_silence_noise_and_music_give_no_words(whisper):

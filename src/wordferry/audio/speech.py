@@ -32,6 +32,10 @@ class Window(NamedTuple):
             self.is_speech[int(start * _TICKS_A_SECOND) : int(end * _TICKS_A_SECOND) + 1].sum() / _TICKS_A_SECOND
         )
 
+    def after(self, seconds: float) -> "Window":
+        ticks = round(seconds * _TICKS_A_SECOND)
+        return Window(self.start + ticks / _TICKS_A_SECOND, self.samples[ticks * TICK :], self.is_speech[ticks:])
+
     def after_silence(self) -> "Window":
         samples, is_speech = np.pad(self.samples, (_MARGIN * TICK, 0)), np.pad(self.is_speech, (_MARGIN, 0))
         return Window(self.start - _MARGIN / _TICKS_A_SECOND, samples, is_speech)
@@ -45,13 +49,12 @@ class SpeechWindows:
         self._blocks, self._most = iter(blocks), int(seconds * _TICKS_A_SECOND)
         self._samples, self._chances = np.zeros(0, np.float32), np.zeros(0)
         self._is_speech = np.zeros(0, bool)
-        self._passed = self._taken = 0  # ticks
+        self._passed = 0  # ticks
 
     def __iter__(self) -> "SpeechWindows":
         return self
 
     def __next__(self) -> Window:
-        self._drop(self._taken)
         while True:
             has_more, is_speech = self._fill(), self._is_speech
             if not is_speech.any() and not has_more:
@@ -66,16 +69,13 @@ class SpeechWindows:
         if end > self._most or (has_more and last + _LONGEST_PAUSE > len(is_speech)):
             sums = np.convolve(self._chances[self._most // 2 : self._most], np.ones(_PAUSE), "valid")
             end = min(end, self._most // 2 + _PAUSE // 2 + int((sums - np.linspace(0, 0.5, len(sums))).argmin()))
-        self._taken = end
-        return Window(self._passed / _TICKS_A_SECOND, _levelled(self._samples[: end * TICK]), is_speech[:end])
-
-    def take_only(self, seconds: float) -> None:
-        """The next window starts so far into the last one."""
-        self._taken = min(self._taken, max(round(seconds * _TICKS_A_SECOND), 1))
+        window = Window(self._passed / _TICKS_A_SECOND, _levelled(self._samples[: end * TICK]), is_speech[:end])
+        self._drop(end)
+        return window
 
     def _drop(self, ticks: int) -> None:
         self._samples, self._chances = self._samples[ticks * TICK :], self._chances[ticks:]
-        self._is_speech, self._passed, self._taken = self._is_speech[ticks:], self._passed + ticks, 0
+        self._is_speech, self._passed = self._is_speech[ticks:], self._passed + ticks
 
     def _fill(self) -> bool:
         """Judge a little more than a window, however the blocks fall. Return whether the stream has more."""

@@ -42,7 +42,7 @@ class Transcriber:
         beam: int | None = None,
         lm: str | Path | None = None,
     ) -> Iterator[Segment]:
-        """Each segment as soon as it is heard. Memory does not grow with the recording.
+        """Each segment, a few windows at a time. Memory does not grow with the recording.
 
         Args:
             language: that which is spoken. By default Whisper detects it.
