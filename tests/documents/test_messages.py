@@ -150,3 +150,9 @@ def test_a_plural_gets_the_keys_that_the_language_needs(run):
     rails = "a:\n  - other: >-\n      files\n    one: file\nb: {one: file, other: files}\nc: [other, one]\n"
     forms = {"one": "FILE", "few": "FILES", "many": "FILES", "other": "FILES"}
     assert yaml.safe_load(run("a.yml", rails, target="ru-RU")) == {"a": [forms], "b": forms, "c": ["OTHER", "ONE"]}
+
+
+def test_a_choice_called_other_is_no_plural(run):
+    source = '{"tabs": {"all": "All", "other": "Other ({count})"}, "files": {"other": "{count} files"}}'
+    found = json.loads(run("a.json", source, target="de"))
+    assert (list(found["tabs"]), list(found["files"])) == (["all", "other"], ["one", "other"])

@@ -81,6 +81,12 @@ def test_a_reversed_glossary_is_caught_in_python_until_it_has_shown_itself_right
     assert scripted.translate(["Hund", "Ende"], glossary=terms) == ["dog", "Quit"]
 
 
+def test_the_loanwords_of_one_sentence_do_not_stop_a_program(scripted, write):
+    terms = write("terms.csv", "Rechner,computer\nKleinkind,baby\n")
+    with pytest.warns(wordferry.WordferryWarning, match="the wrong way round"):
+        assert scripted.translate("Baby am Computer", glossary=terms) == "Baby am Computer"
+
+
 def test_a_glossary_in_another_encoding_is_not_sent_to_a_flag_of_the_document(scripted, tmp_path):
     (terms := tmp_path / "terms.csv").write_text("Tür,door\n", "cp1252")
     with pytest.raises(InputError, match=r"terms.csv:1: .*\. Save it as UTF-8\.$"):
@@ -162,3 +168,10 @@ def test_a_clear_accelerator_is_kept_in_plain_text_too(scripted):
     assert scripted.translate("Ein _Hund") == "_A dog"
     assert scripted.translate("E&nde", glossary={"E&nde": "E&xit"}) == "E&xit"
     assert scripted.translate("Ein _Hund", keep=r"_\w+") == "Ein _Hund"
+
+
+def test_a_sign_in_prose_is_no_accelerator(scripted):
+    prose = ["He eats M&ms.", "my at&t bill", "We shop at Dolce &Gabbana today", "_The dog ran over the field and"]
+    labels = ["Select A&ll", "Save _As...", "&Ask me before the window is closed.", " Cu&t\n"]
+    context = scripted.context(0)
+    assert [text for text in prose + labels if isinstance(as_label(text, context), Message)] == labels

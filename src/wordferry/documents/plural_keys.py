@@ -8,6 +8,7 @@ from typing import NamedTuple
 from wordferry.text.languages import base_language
 
 _FORM = re.compile(r"(|.*(?<!_ordinal)_)(one|other)")
+_CATEGORIES = {"zero", "one", "two", "few", "many", "other"}
 _COUNT = re.compile(r"\{\s*count\b")
 
 
@@ -30,7 +31,8 @@ class Entry(NamedTuple):
         """Those to add beside a plural's `other`. Without them a program falls back on another language, or fails."""
         if not (found := _FORM.fullmatch(self.key)) or found[2] == "one":
             return []
-        is_plural = f"{found[1]}one" in self.siblings or _COUNT.search(self.text)
+        is_counted = _COUNT.search(self.text) and (found[1] or self.siblings.keys() <= _CATEGORIES)  # not "Other (3)"
+        is_plural = f"{found[1]}one" in self.siblings or is_counted
         keys = (found[1] + category for category in dict.fromkeys(_categories(language)))
         return [key for key in keys if is_plural and key not in self.siblings]
 

@@ -30,7 +30,9 @@ def glossary_from(given: Entries | Glossary, source: str | None, target: str | N
     return Glossary(given) if isinstance(given, Mapping) else _read_glossary(_stamps(given), source, target)[0]
 
 
-def check_direction(given: Entries | Glossary, source: str | None, target: str | None, texts: Sequence[str]) -> None:
+def check_direction(
+    given: Entries | Glossary, source: str | None, target: str | None, texts: Sequence[str], may_refuse: bool = True
+) -> None:
     """A glossary without a header is the wrong way round if the texts have its translations, and none of its terms."""
     from wordferry.tasks.translate.aid_files import header_remedy
     from wordferry.text.glossary import Glossary
@@ -49,7 +51,7 @@ def check_direction(given: Entries | Glossary, source: str | None, target: str |
                 f"{path}: seems to be the wrong way round, as the text has {min(words)!r} from its second column and "
                 f"nothing from its first. {header_remedy(source, target)}"
             )
-            if len(words) > 1:  # one may be a word of both languages
+            if may_refuse and len(words) > 1:  # one may be a word of both languages
                 raise InputError(message)
             warnings.warn(message, WordferryWarning, stacklevel=2)
 

@@ -100,8 +100,8 @@ class Translator:
             raise TypeError(f"There is no option {min(unknown)!r}. Choose among: {', '.join(Options.__annotations__)}.")
         if glossary := options.get("glossary"):
             context = self.context(n, source=options.get("source"), target=options.get("target"))
-            with _only_strings(texts):
-                aids.check_direction(glossary, context.source, context.target, texts)
+            with _only_strings(texts):  # A program that brings one sentence at a time must not fail at its loanwords.
+                aids.check_direction(glossary, context.source, context.target, texts, may_refuse=len(texts) > 1)
         found = self.results(texts, n, **options)
         if any([some[0].flags for some in found]):  # noqa: C419  a list is faster
             (tally := Tally("text")).add(texts, [some[0] for some in found])

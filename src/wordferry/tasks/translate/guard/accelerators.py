@@ -8,6 +8,8 @@ from wordferry.text.segments import Segment, mark_places, plain_text, with_marks
 from wordferry.text.units import pattern
 
 _INITIALS = pattern(r"(?<=\b\p{L})&\p{L}\b")  # r&b, which is likelier in prose than N&o
+# A few words that are no sentence. In prose, the sign belongs to a name such as at&t, or opens an emphasis.
+_LABEL = pattern(r"\s*+(?:&.*|(?!\p{Ll})\S++(?:\s++\S++){0,4}(?<![^.][.!?]))\s*")
 
 
 def as_label(text: str, context: Context) -> Segment:
@@ -15,7 +17,7 @@ def as_label(text: str, context: Context) -> Segment:
     if "&" not in text and "_" not in text:
         return [text]
     (label,) = as_messages([[text]])
-    if (at := label.accelerator) is None or _INITIALS.match(text, at):
+    if (at := label.accelerator) is None or _INITIALS.match(text, at) or not _LABEL.fullmatch(text):
         return [text]
     theirs = [found.span() for kept in context.patterns for found in kept.finditer(text)]
     theirs += [term[:2] for term in context.glossary.find(text)] if context.glossary else []
