@@ -32,11 +32,11 @@ def scripted(model_folder):
     """From a function of the text, which gives one translation or several, to a translator."""
     model = wordferry.load(model_folder)
 
-    def with_script(script):
+    def with_script(script, chance=0.5):
         def translate(texts, tag, beam, n, wanted):
             model.seen += texts
             found = ([x] if isinstance(x := script(text), str) else x for text in texts)
-            return [[wordferry.Translation(x, -1.0, (), [0.5] * len(x)) for x in some[: n or 1]] for some in found]
+            return [[wordferry.Translation(x, -1.0, (), [chance] * len(x)) for x in some[: n or 1]] for some in found]
 
         model.passes.translate, model.seen = translate, []
         return model
@@ -197,9 +197,13 @@ def test_confidence_is_lower_for_what_the_model_does_not_know(model):
 @pytest.mark.parametrize(("source", "end"), [("Der Hund rennt", ""), ("Der Hund rennt 3 km", " 3 km")])
 def test_a_number_that_the_source_lacks_gives_way_or_is_flagged(scripted, source, end):
     wrong, right, short = (f"The {word}dog runs{end}" for word in ("77 ", "brown ", ""))
-    for others, expected in ([short, right], (right, ())), ([short, source], (wrong, ("number",))):
-        ((found,),) = scripted(lambda _, others=others: [wrong, *others]).nbest([source])
-        assert (found.text, found.flags) == expected
+
+    def best(others, certainty):
+        ((found,),) = scripted(lambda _: [wrong, *others], certainty).nbest([source])
+        return found.text, found.flags
+
+    assert best([short, right], 0.05) == (right, ())
+    assert best([short, source], 0.05) == best([short, right], 0.5) == (wrong, ("number",))
 
 
 def test_a_number_may_stand_for_a_numeral_or_a_month_of_east_asia(scripted):

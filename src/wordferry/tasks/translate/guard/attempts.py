@@ -15,6 +15,7 @@ from wordferry.text.units import UNITS
 
 _WIDE_BEAM = 4  # the least for a second attempt
 _LONGEST_NAME = 2  # words; of more, one must be in lower case for a copy to be tried again
+_INVENTED = 0.15  # the certainty below which a number is taken to come from nowhere
 _FOND_OF_DIGITS = "ja", "ko", "zh"  # for months, and counts up to twelve
 
 
@@ -29,6 +30,12 @@ class _Candidate(NamedTuple):
     def is_sound(self) -> bool:
         return not (self.found.misses or self.is_copy or self.adds_number)
 
+    @property
+    def means_number(self) -> bool:
+        """As with 75 for seventy-five. A model that is made to spell that out may get it wrong."""
+        certainties = (min(self.raw.certainty[start:end]) for start, end in self.found.other_numbers)
+        return self.adds_number and min(certainties) >= _INVENTED
+
 
 def translate_sentences(sentences: Sequence[Part], context: Context) -> list[list[Draft]]:
     """For each, its `context.n` best, or one."""
@@ -41,8 +48,8 @@ def translate_sentences(sentences: Sequence[Part], context: Context) -> list[lis
         if first.is_copy:  # it may be in the target language already, and a slight change would only harm it
             more = [x for x in more if x.found.misses < first.found.misses or _differs(x.raw.text, first.raw.text)]
         elif not first.found.misses:  # the source may have the number in words, and a shorter text may have lost it
-            least = len(UNITS.findall(first.raw.text))
-            more = [x for x in more if x.is_sound and len(UNITS.findall(x.raw.text)) >= least]
+            least, is_meant = len(UNITS.findall(first.raw.text)), any(x.means_number for x in more)
+            more = [x for x in more if not is_meant and x.is_sound and len(UNITS.findall(x.raw.text)) >= least]
         ranked = sorted([*more, *results[index]], key=lambda x: (x.found.misses, "cut" in x.raw.flags))
         results[index] = list({x.raw.text: x for x in ranked}.values())[: context.n or 1]
 
