@@ -9,8 +9,10 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+import toys
 from commands import COMMAND, refused, run
 
+from wordferry.cli import process as cli_process
 from wordferry.core import files
 from wordferry.core.errors import OutputError
 
@@ -128,6 +130,35 @@ def test_ctrl_c_while_saving_keeps_a_fitted_model(tmp_path, twenty_pairs):
         assert (
             run("topics", twenty_pairs, "--columns=text,-", "--steps=1", "--topics=2", "-o", tmp_path / "m").status == 0
         )
+
+
+@pytest.mark.parametrize("is_last", [False, True], ids=["in the next network", "while they are joined"])
+def test_ctrl_c_keeps_an_ensemble_however_long_that_takes(tmp_path, monkeypatch, is_last):
+    from wordferry.tasks.classify import ensembles
+
+    def interrupted(result):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        finally:
+            time.sleep(0.2)
+        return result
+
+    monkeypatch.setattr(cli_process, "_PATIENCE", 0.01)
+    monkeypatch.setattr("os._exit", ended := mock.Mock())
+    monkeypatch.setattr(ensembles, "_runs", lambda *_: [] if is_last else [({}, 1)])
+    monkeypatch.setattr(ensembles, "_networks", lambda *_: interrupted([]))
+    monkeypatch.setattr(ensembles, "_joined", lambda _, members, __: interrupted(members[0]))
+    corpus = toys.write(tmp_path / "a.tsv", toys.labelled(40))
+    status = run("train", corpus, "--task=classify", "--columns=label,text", "--steps=1", "-o", tmp_path / "m").status
+    assert status == (0 if is_last else 130) and not ended.called and (tmp_path / "m/model.safetensors").exists()
+
+
+def test_ctrl_c_in_its_training_ends_a_report(tmp_path):
+    corpus = toys.write(tmp_path / "a.tsv", toys.labelled(40))
+    flags = "--test", corpus, "--train", corpus, "--columns=label,text", "-o", tmp_path / "a.html"
+    with mock.patch("wordferry.api.bench.trainer") as trainer:
+        trainer.return_value.report.interrupted = True
+        assert run("report", LINEAR, *flags).status == 130 and trainer.call_count == 1
 
 
 def test_a_model_that_fits_nowhere_leaves_nothing(tmp_path, monkeypatch):

@@ -2,16 +2,15 @@
 
 import io
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from wordferry.core.progress import Progress
+from wordferry.core.signals import has_unsaved_model, on_stop
 
 INTERRUPTED = 130
-_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _PATIENCE = 2.0  # seconds to wait for what cannot be interrupted, such as a thread that compiles
 
 
@@ -44,25 +43,24 @@ def interruptible() -> Iterator[None]:
     received: list[Interrupt] = []
 
     def give_up() -> None:
-        remove_unfinished()
-        Progress().say("Interrupted.")
-        os._exit(received[0].status)
+        if not has_unsaved_model():
+            remove_unfinished()
+            Progress().say("Interrupted.")
+            os._exit(received[0].status)
 
-    def interrupt(number: int, _: object) -> None:
+    def interrupt(number: int) -> None:
         if not received:  # `timeout` sends its signal twice, and the second must not stop the tidying
             received.append(Interrupt(number))
             timer.start()
             raise received[0]
 
     timer = threading.Timer(_PATIENCE, give_up)
-    with ExitStack() as stack:
-        stack.callback(timer.cancel)
-        for number in _SIGNALS:
-            if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-                stack.callback(signal.signal, number, signal.signal(number, interrupt))
-        try:
+    try:
+        with on_stop(interrupt):
             yield
-        except Exception:  # a library that is being imported may turn the interrupt into an error of its own
-            if not received:
-                raise
-            raise received[0] from None
+    except Exception:  # a library that is being imported may turn the interrupt into an error of its own
+        if not received:
+            raise
+        raise received[0] from None
+    finally:
+        timer.cancel()

@@ -5,10 +5,8 @@ import gc
 import ipaddress
 import logging
 import os
-import signal
 import socket
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -17,11 +15,11 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from wordferry.core.errors import SettingsError
+from wordferry.core.signals import on_stop
 from wordferry.server.notes import diverting_warnings
 from wordferry.server.protocol import BoundedProtocol
 
 _KEEP_ALIVE_SECONDS = 75  # longer than a proxy's, so that the proxy is the one to close
-_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _SWITCH_SECONDS = 0.0002  # a search asks for the GIL at every step, and would wait 5 ms for a thread that parses
 
 
@@ -73,11 +71,8 @@ def run(app: ASGIApp, listener: socket.socket, announce: Callable[[], None]) -> 
         stack.enter_context(diverting_warnings())
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_SECONDS)
-        if threading.current_thread() is threading.main_thread():
-            for number in _SIGNALS:  # uvicorn raises its signal again once it has finished
-                if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-                    before = signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-                    stack.callback(signal.signal, number, before)
+        # uvicorn raises its signal again once it has finished
+        stack.enter_context(on_stop(lambda _: setattr(server, "should_exit", True)))
         gc.freeze()
         announce()
         server.run([listener])

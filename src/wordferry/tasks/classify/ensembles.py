@@ -16,14 +16,17 @@ from wordferry.bundle.config import CONFIG, MEMBER, SNAPSHOT, WEIGHTS
 from wordferry.bundle.reading import ModelFolder
 from wordferry.core.errors import TrainingError, WordferryWarning
 from wordferry.core.settings import Settings, gather
+from wordferry.core.signals import saving_on_stop
 from wordferry.tasks.classify.calibration import calibrated, indicators, log_loss
 from wordferry.tasks.classify.classifier import Classifier, squashed
 from wordferry.tasks.classify.labels import Labelled
 from wordferry.tasks.classify.opening import open_member
+from wordferry.tasks.learning import fitting
 from wordferry.tasks.learning.fitting import CLOSING_SECONDS, Fitted
 from wordferry.tasks.learning.job import Job
 from wordferry.tasks.learning.planner import corpus_tokens
 from wordferry.tasks.understanding.inputs import blocks
+from wordferry.training.interrupts import deferred_interrupts
 
 LINEAR_SHARE = 0.6  # the most of the time, where networks may follow
 _NETWORKS = "cnn", "lstm"
@@ -33,21 +36,28 @@ _SCORINGS = 2  # of each model, at the end: to calibrate it, and with the others
 _NETWORK_COST = 0.02  # each must lower the loss by this share, as it makes the model slower
 
 
-def train_ensemble(job: Job, settings: Settings, first: Fitted | None) -> Fitted:
-    """`first` is the linear model, if the best are to be chosen."""
-    kind, members, is_interrupted = settings.training.ensemble, [first] if first else [], False
-    try:
-        for its_settings, seconds in _runs(job, settings):
-            count = len(members) + 1 + its_settings.get("training.snapshots", 0)
-            members += _networks(replace(job, later_scorings=_SCORINGS * count), its_settings, seconds)
-            if is_interrupted := members[-1].is_interrupted:
-                break
-    except (KeyboardInterrupt, TrainingError) as error:
-        if not members:
-            raise
-        if not (is_interrupted := isinstance(error, KeyboardInterrupt)):
-            warnings.warn(f"A network was left out. {error}", WordferryWarning, stacklevel=2)
-    members = _calibrated(job, members, kind == "best") if job.valid and members[1:] else members
+def train_ensemble(job: Job, settings: Settings, first: Fitted | None) -> Any:
+    """Save it, and return it with its report. `first` is the linear model, if the best are to be chosen."""
+    members, is_interrupted = [first] if first else [], False
+    with saving_on_stop(members):
+        try:
+            for its_settings, seconds in _runs(job, settings):
+                count = len(members) + 1 + its_settings.get("training.snapshots", 0)
+                members += _networks(replace(job, later_scorings=_SCORINGS * count), its_settings, seconds)
+                if is_interrupted := members[-1].is_interrupted:
+                    break
+        except (KeyboardInterrupt, TrainingError) as error:
+            if not members:
+                raise
+            if not (is_interrupted := isinstance(error, KeyboardInterrupt)):
+                warnings.warn(f"A network was left out. {error}", WordferryWarning, stacklevel=2)
+        with deferred_interrupts():
+            fitted = _joined(job, members, settings.training.ensemble == "best")
+            return fitting.save(job, fitted._replace(is_interrupted=is_interrupted))
+
+
+def _joined(job: Job, members: list[Fitted], is_choice: bool) -> Fitted:
+    members = _calibrated(job, members, is_choice) if job.valid and members[1:] else members
     first, files = members[0], dict(members[0].files)
     for number, member in enumerate(members[1:], 2):
         own = {CONFIG: member.config.model_dump_json(indent=2).encode(), WEIGHTS: save(dict(member.weights))}
@@ -56,7 +66,7 @@ def train_ensemble(job: Job, settings: Settings, first: Fitted | None) -> Fitted
     job.request.progress.say(f"Kept: {'; and '.join(member.config.model.summary for member in members)}.")
     config = first.config.model_copy(update={"reading": rules})
     model = Classifier(config, [member.model.members[0] for member in members])
-    return first._replace(model=model, config=config, files=files, is_interrupted=is_interrupted)
+    return first._replace(model=model, config=config, files=files)
 
 
 def _runs(job: Job, settings: Settings) -> Iterator[tuple[dict[str, Any], float]]:

@@ -107,4 +107,7 @@ def _trained(pairs: Sequence[Pair], given: Given, **options: Any) -> Any:
     rows = (dict(zip(("label", "text", "second"), (side, *text.split(APART)), strict=False)) for text, side in pairs)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=WordferryWarning):
         (file := Path(folder, "part.jsonl")).write_text("".join(json.dumps(row) + "\n" for row in rows))
-        return given.trainer(file, out=Path(folder, "model"), task="classify", quiet=True, **options)
+        model = given.trainer(file, out=Path(folder, "model"), task="classify", quiet=True, **options)
+    if model.report.interrupted:  # training took the Ctrl-C for itself
+        raise KeyboardInterrupt
+    return model

@@ -130,7 +130,7 @@ class Classification(ReaderTask):
         fitting.check_plain(job, has_networks=settings.model.network != "linear")
         if settings.model.network == "linear":
             fitted = fit_linear(job, settings, self.plan(job).config, 1.0 if is_single else LINEAR_SHARE)
-        return fitting.save(job, fitted if is_single and fitted else train_ensemble(job, settings, fitted))
+        return fitting.save(job, fitted) if is_single and fitted else train_ensemble(job, settings, fitted)
 
     def model(self, config: ModelConfig, codecs: Codecs, backend: Any, files: Mapping[str, bytes]) -> Classifier:
         return Classifier(config, [network_member(config, codecs[1], backend)])
