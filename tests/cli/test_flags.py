@@ -1,6 +1,8 @@
 """A flag means the same in every command."""
 
+import csv
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -76,6 +78,7 @@ def test_topics_refuses_a_picture_before_the_work_and_takes_steps(tmp_path):
 )
 def test_no_flag_is_ignored_in_silence(line, tmp_path, monkeypatch):
     monkeypatch.chdir(toys.write(tmp_path / "v.vec", ["a 1 2"]).parent)
+    toys.write(tmp_path / "a.csv", ["a,b", "plum,1"])
     words = [{"TOPICS": TOPICS, "VECTORS": VECTORS, "LINEAR": LINEAR}.get(word, word) for word in line.split()]
     assert run(*words).err.split()[1] == f"--{line.rpartition(' --')[2].split()[0]}"
 
@@ -83,6 +86,37 @@ def test_no_flag_is_ignored_in_silence(line, tmp_path, monkeypatch):
 def test_a_harmless_flag_stops_no_program():
     status, out, err = run("topics", TOPICS, "--whole")
     assert (status, out) == run("topics", TOPICS)[:2] and err.startswith("warning: --whole")
+
+
+@pytest.mark.parametrize("line", ["embed DOC2VEC -o a.npy --json", "report TRANSLATOR --train missing.tsv"])
+def test_a_flag_that_is_warned_of_is_ignored(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = [{"DOC2VEC": DOC2VEC, "TRANSLATOR": STORED / "format-1"}.get(word, word) for word in line.split()]
+    status, _, err = run(*words, input="plum")
+    assert status == 0 and err.startswith("warning: --")
+
+
+def test_pairs_are_ignored_for_a_recording(tmp_path):
+    (sound := tmp_path / "a.wav").touch()
+    with mock.patch("wordferry.api.load") as load:
+        load().classify.return_value = [wordferry.Label("dog", 1.0)]
+        assert run("classify", "m", sound, "--pairs")[:2] == (0, "dog\t1.0000\n")
+
+
+def test_a_csv_file_gets_cells_and_its_folder_is_walked_once(tmp_path):
+    for name, text in {"a, b.txt": 'A plum, and a "pear".', "c.txt": "", "d.txt": "-1"}.items():
+        toys.write(tmp_path / "in" / name, [text])
+    out = tmp_path / "out.CSV"
+    for command in ["classify", LINEAR], ["topics", TOPICS], ["summarize", "textrank"]:
+        with mock.patch("os.walk", wraps=os.walk) as walk:
+            printed = run(*command, tmp_path / "in").out
+        assert [call.args[0] for call in walk.call_args_list].count(tmp_path / "in") == 1
+        assert run(*command, tmp_path / "in", "-o", out).status == 0
+        rows = csv.reader(out.read_text("utf-8-sig").splitlines())
+        assert list(rows) == [line.split("\t") for line in printed.splitlines()]
+    run("summarize", "textrank", "-o", out, input="=A1")
+    assert out.read_text("utf-8-sig") == "'=A1\n"
+    assert "not CSV" in refused("embed", DOC2VEC, "-o", out, input="plum")
 
 
 def test_columns_do_not_serve_word_lists():

@@ -137,7 +137,8 @@ def report(
     task = open_folder(paths[0]).config.task
     if not test:
         ignore_flags("serves --test", train=train, source=source, target=target, columns=columns, encoding=encoding)
-    if task != "translate":
+        train, columns = (), None
+    elif task != "translate":
         unused: dict[str, object] = {"source": source, "target": target, "train": task != "classify" and train}
         ignore_flags(f"does not serve the task {task}", **unused)
     entries = [

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wordferry import api
-from wordferry.cli.inputs import files_under, markup_for, read_rows
+from wordferry.cli.inputs import markup_for, read_rows
 from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import check_picture, checked_output, destination, on_one_line, row_destination, show
 from wordferry.core.errors import SettingsError, ignore_flags, refuse_flags
@@ -56,15 +56,15 @@ def embed(
         raise SettingsError("Give only one of --words, --search, --mine and an output that ends in .npy.")
     refuse_flags("serves --mine", margin=None if mine else margin)
     ignore_flags("serves --search", top=None if search else top)
-    refuse_flags("does not serve a NumPy array", json=json and is_array)
+    ignore_flags("does not serve a NumPy array", json=json and is_array)
     out = checked_output(out, [file, *filter(None, [other]), *model_files(model)], overwrite)
     lines = read_lines(other, encoding) if other else []
     embedder = api.load(model, task="embed", device=device, threads=threads)
-    blocks = read_rows(file, encoding, whole, columns, markup=markup_for(embedder))
+    blocks, files = read_rows(file, encoding, whole, columns, markup=markup_for(embedder))
     if out and is_array:
         _write_array(out, map(embedder.embed, blocks), embedder.width)
         return
-    with row_destination(out, [] if mine else files_under(file), json or not other) as write:
+    with row_destination(out, [] if mine else files, json or not other) as write:
         if mine:
             found = embedder.mine(
                 (x for block in blocks for x in block), lines, **({} if margin is None else {"margin": margin})

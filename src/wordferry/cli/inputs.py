@@ -1,14 +1,19 @@
 """Read the texts that a command is to work on."""
 
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from wordferry.core.errors import InputError, ignore_flags
 
 _FILES_AT_ONCE = 64
 MARKUP = "html", "markdown"
+
+
+class Rows(NamedTuple):
+    blocks: Iterable[list[str]]
+    files: Sequence[Path] = ()  # one for each text, if they are a folder's
 
 
 def named(file: Path | None) -> Path | None:
@@ -32,10 +37,12 @@ def read_rows(
     columns: str | None,
     is_paired: bool = False,
     markup: Collection[str] = (),
-) -> Iterator[list[str]]:
+    by_line: bool = True,
+) -> Rows:
     """`read_prose`; or with `columns`, the texts of a table's rows, with a tab between the two of a pair.
 
-    A folder gives a text for each file.
+    A folder gives a text for each file. Without `by_line` a plain file is one text too, but only `whole` makes one of
+    a table.
     """
     from wordferry.corpus.table import is_table_name
     from wordferry.tasks.understanding.inputs import blocks
@@ -43,24 +50,25 @@ def read_rows(
     if (file := named(file)) and file.is_dir():
         if columns:
             raise InputError(f"{file}: is a folder, and --columns serves a table. Leave it out, or name the table.")
-        from wordferry.corpus.texts import own_encoding
+        from wordferry.corpus.texts import files_in, own_encoding
 
-        read = (read_prose(path, own_encoding(path, encoding), True, markup) for path in files_under(file))
-        texts = (text for rows in read for (text,) in rows)
-        return blocks(texts, _FILES_AT_ONCE)
+        files = [path for path, _ in files_in(file, None)]
+        read = (read_prose(path, own_encoding(path, encoding), True, markup) for path in files)
+        return Rows(blocks((text for rows in read for (text,) in rows), _FILES_AT_ONCE), files)
     ignore_flags("serves a text, and with --columns each row is one", whole=whole and bool(columns))
     is_table = file is not None and is_table_name(file) and not (is_paired and file.suffix.lower() == ".tsv")
     if columns and file:
         from wordferry.core.reading import APART
         from wordferry.corpus.texts import read_texts
 
-        return blocks(x.replace("\t", " ").replace(APART, "\t") for x, _ in read_texts([file], columns, encoding).pairs)
+        pairs = read_texts([file], columns, encoding).pairs
+        return Rows(blocks(text.replace("\t", " ").replace(APART, "\t") for text, _ in pairs))
     if columns or (is_table and not whole):
         raise InputError(
             f"{file or 'standard input'}: give plain text, or a table's file with its text's column, "
             "as in --columns text=HEADING or --columns -,text."
         )
-    return read_prose(file, encoding, whole, markup)
+    return Rows(read_prose(file, encoding, whole or not by_line, markup))
 
 
 def read_prose(file: Path | None, encoding: str | None, whole: bool, markup: Collection[str]) -> Iterator[list[str]]:
@@ -83,15 +91,6 @@ def read_prose(file: Path | None, encoding: str | None, whole: bool, markup: Col
 def markup_for(model: Any) -> Collection[str]:
     """A model that was trained on pages finds their text itself."""
     return () if model.config.source.preparation.html else ("html",)
-
-
-def files_under(file: Path | None) -> list[Path]:
-    """The texts of a folder, at any depth and in order; or none."""
-    if not (file and file.is_dir()):
-        return []
-    from wordferry.corpus.texts import files_in
-
-    return [path for path, _ in files_in(file, None)]
 
 
 def recordings_in(given: Sequence[Path]) -> dict[Path, Path]:

@@ -1,11 +1,10 @@
 """The commands `classify` and `tag`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from wordferry import api
-from wordferry.cli.inputs import files_under, markup_for, named, read_rows, recordings_in
+from wordferry.cli.inputs import Rows, markup_for, named, read_rows, recordings_in
 from wordferry.cli.options import Device, Encoding, Input, Output, Overwrite, Text, Threads, model_files
 from wordferry.cli.output import checked_output, on_one_line, row_destination
 from wordferry.core.errors import InputError, ignore_flags
@@ -47,16 +46,15 @@ def classify(
 
     out = checked_output(out, [file, *model_files(model)], overwrite)
     classifier, done = api.load(model, task="classify", device=device, threads=threads), 0
-    is_paired = bool(pairs or classifier.config.reading.takes_pairs)
     if classifier.config.hearing and file and (is_sound_name(file) or file.is_dir()):
         ignore_flags("does not serve recordings", pairs=pairs, whole=whole, columns=columns, encoding=encoding)
-        heard = list(recordings_in([file]))
-        files = heard * file.is_dir()
-        blocks: Iterable[list[str]] = [list(map(str, heard))]
+        heard, is_paired = list(recordings_in([file])), False
+        rows = Rows([list(map(str, heard))], heard * file.is_dir())
     else:
-        files, blocks = files_under(file), read_rows(file, encoding, whole, columns, is_paired, markup_for(classifier))
-    with row_destination(out, files, json) as write:
-        for block in blocks:
+        is_paired = bool(pairs or classifier.config.reading.takes_pairs)
+        rows = read_rows(file, encoding, whole, columns, is_paired, markup_for(classifier))
+    with row_destination(out, rows.files, json) as write:
+        for block in rows.blocks:
             texts = [_pair(line, file, done + i) if is_paired else line for i, line in enumerate(block, 1)]
             reasons = [classifier.explain(text) if explain else None for text in texts]
             write(_labels(*result, json) for result in zip(classifier.classify(texts, top=top), reasons, strict=True))
@@ -104,8 +102,9 @@ def tag(
     """
     out = checked_output(out, [file, *model_files(model)], overwrite)
     tagger = api.load(model, task="tag", device=device, threads=threads)
-    with row_destination(out, files_under(file), json) as write:
-        for block in read_rows(file, encoding, whole, columns):
+    blocks, files = read_rows(file, encoding, whole, columns)
+    with row_destination(out, files, json) as write:
+        for block in blocks:
             write(_spans(spans, json) for spans in tagger.tag(block))
 
 

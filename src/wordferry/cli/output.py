@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
+import csv
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -82,13 +85,30 @@ def destination(out: Path | None) -> Iterator[Write]:
 
 @contextmanager
 def row_destination(out: Path | None, files: Sequence[Path], is_json: bool) -> Iterator[Write]:
-    """For a line about each text. If those are a folder's `files`, each line starts with its file's path."""
-    if out and out.suffix.lower() in (".json", ".jsonl") and not is_json:
+    """For a line about each text, in JSON or with tabs. If those are a folder's `files`, each starts with its path."""
+    ending, paths = out.suffix.lower() if out else "", iter(files)
+    if ending in (".json", ".jsonl") and not is_json:
         raise OutputError(f"{out}: the result is plain text, not JSON. Add --json, or end the name in .txt or .tsv.")
-    paths = iter(files)
-
-    with destination(out) as write:
+    if ending == ".csv" and is_json:
+        raise OutputError(f"{out}: the result is JSON, not CSV. End the name in .jsonl.")
+    with _csv_destination(out) if out and ending == ".csv" else destination(out) as write:
         yield (lambda lines: write(map(with_path, lines, paths, repeat(is_json)))) if files else write
+
+
+@contextmanager
+def _csv_destination(out: Path) -> Iterator[Write]:
+    """Tabs part the cells of a line. By the byte-order mark spreadsheets know UTF-8."""
+    from wordferry.corpus.guessing import is_number
+    from wordferry.documents.cells import inert
+
+    def write(lines: Iterable[str]) -> None:
+        rows = ([cell if is_number(cell) else inert(cell) for cell in line.split("\t")] for line in lines)
+        csv.writer(text := io.StringIO()).writerows(rows)
+        stream.write(text.getvalue().encode(errors="backslashreplace"))
+
+    with new_file(out) as stream:
+        stream.write(codecs.BOM_UTF8)
+        yield write
 
 
 def with_path(line: str, path: Path, is_json: bool) -> str:

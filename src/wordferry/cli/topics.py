@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wordferry import api
-from wordferry.cli.inputs import files_under, markup_for, read_rows
+from wordferry.cli.inputs import markup_for, read_rows
 from wordferry.cli.options import Encoding, Files, Output, Text, Threads, model_files, parse_assignments
 from wordferry.cli.output import check_picture, checked_output, row_destination, show
 from wordferry.cli.process import INTERRUPTED
@@ -76,8 +76,9 @@ def topics(
         model = api.load(given[0], task="topics", threads=threads)
         if given[1:]:
             ignore_flags("serves the list of topics, and a FILE gets its mixes", top=top)
-            with row_destination(out, files_under(given[1]), json) as write:
-                for block in read_rows(given[1], encoding, whole, columns, markup=markup_for(model)):
+            blocks, files = read_rows(given[1], encoding, whole, columns, markup=markup_for(model))
+            with row_destination(out, files, json) as write:
+                for block in blocks:
                     write(_mix(row, json) for row in model.mix(block).tolist())
         else:
             ignore_flags("serves a FILE", whole=whole, columns=columns, encoding=encoding)

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from wordferry import api
 from wordferry.cli.inputs import recording, recordings_in
 from wordferry.cli.options import Device, Output, Threads, model_files
-from wordferry.cli.output import checked_output, destination, on_one_line, with_path
+from wordferry.cli.output import checked_output, destination, on_one_line, row_destination, with_path
 from wordferry.core.errors import InputError, OutputError, SettingsError, WordferryWarning, refuse_flags
 from wordferry.core.files import check_new, writing
 from wordferry.core.printing import as_json
@@ -139,7 +139,7 @@ class _Batch(NamedTuple):
             text = "\n".join(_lines(self.hear(file), "json" if is_json else "text"))
             return with_path(text if is_json else on_one_line(text), file, is_json)
 
-        with destination(out) as write:
+        with row_destination(out, [], is_json) as write:
             unread = self._each(lambda file: write([line(file)]), is_quiet=out is None)
         self._end(unread)
 

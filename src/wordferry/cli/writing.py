@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from wordferry import api
-from wordferry.cli.inputs import MARKUP, files_under, read_inputs, read_rows
+from wordferry.cli.inputs import MARKUP, read_inputs, read_rows
 from wordferry.cli.options import (
     Device,
     Encoding,
@@ -102,7 +102,7 @@ def generate(
         for warning in caught:  # not in the middle of the text's last line
             warnings.warn(warning.message, stacklevel=1)
         return
-    with destination(out) as write:
+    with row_destination(out, [], json) if lines else destination(out) as write:
         for block in blocks:
             asked = [text for text in block if text.strip() or not lines]
             found = iter(generator.samples(asked, samples, **options))
@@ -150,15 +150,12 @@ def summarize(
         set: A setting of the search, as in length_penalty=2. May be repeated.
         json: Print a JSON object for each document.
     """
-    from wordferry.corpus.table import is_table_name
-
     out = checked_output(out, [file, *model_files(model)], overwrite)
     summarizer = api.load(model, task="summarize", device=device, threads=threads, settings=parse_assignments(set))
-    if file and is_table_name(file) and not columns:
-        raise SettingsError(f"{file}: is a table. Name its text's column, as in --columns text=HEADING.")
-    if (files := files_under(file)) or columns:
+    blocks, files = read_rows(file, encoding, False, columns, markup=MARKUP, by_line=lines)
+    if files or columns:
         ignore_flags("serves one text, and here each file or row is a document", lines=lines)
     with row_destination(out, files, json) as write:
-        for block in read_rows(file, encoding, not (lines or columns), columns, markup=MARKUP):
+        for block in blocks:
             found = summarizer.summarize(block, beam=beam, max_tokens=max_tokens, sentences=sentences)
             write(as_json({"text": text}) if json else text for text in found)
