@@ -73,8 +73,11 @@ def test_results_depend_on_neither_the_batch_nor_nbest(batch, beam):
     assert [found[:1] for found in together] == run(random_script, *zip(*batch, strict=True), beam)
 
 
-@pytest.mark.parametrize(("nbest", "second", "is_followed"), [(1, 0.05, True), (1, 0.04, False), (2, 0.04, True)])
-def test_a_hopeless_rival_is_dropped_unless_several_are_wanted(nbest, second, is_followed):
+@pytest.mark.parametrize(
+    ("nbest", "penalty", "second", "is_followed"),
+    [(1, 1, 0.05, True), (1, 1, 0.04, False), (2, 1, 0.04, True), (1, 2, 0.04, True)],
+)
+def test_a_hopeless_rival_is_dropped_unless_several_are_wanted(nbest, penalty, second, is_followed):
     """With a beam of 2, the odds may be 20 to 1."""
     asked = set()
 
@@ -82,7 +85,7 @@ def test_a_hopeless_rival_is_dropped_unless_several_are_wanted(nbest, second, is
         asked.add(tokens)
         return [0, 0, 0, 1, 0] if tokens else [0.9, second, 0, 0, 0]
 
-    assert run(script, [0], [9], 2, nbest)[0][0].tokens == [0]
+    assert run(script, [0], [9], 2, nbest, length_penalty=penalty)[0][0].tokens == [0]
     assert ((1,) in asked) == is_followed
 
 

@@ -24,7 +24,7 @@ from wordferry.decoding.state import DecodeState
 from wordferry.simd.arrays import Array
 from wordferry.simd.compile import brief_kernel
 
-_ODDS = 10  # if only the best is wanted, a hypothesis may be less likely than it by so many times the beam
+_ODDS = 10  # if only the best is wanted, a hypothesis is dropped at odds of so many times the beam to 1
 
 
 class Task(NamedTuple):
@@ -66,7 +66,8 @@ def search_steps(
         state = Guided(state, wanted)
     if any(least) or rules.no_repeat:
         state = Constrained(state, end, least, rules.no_repeat)
-    margin = math.log(_ODDS * beam) if nbest < 2 and not any(wanted) else math.inf
+    may_catch_up = any(wanted) or penalty > 1  # by a bonus, or by growing longer
+    margin = math.inf if nbest > 1 or may_catch_up else math.log(_ODDS * beam)
     beams = new_beams(limits, beam, nbest > 0, end, penalty, margin, sources, may_repeat)
     trellis, results, scores = beams.trellis, beams.results, beams.scores
 
