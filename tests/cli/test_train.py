@@ -154,9 +154,9 @@ def test_the_model_is_saved_even_if_scoring_runs_out_of_memory(twenty_pairs, tmp
     assert wordferry.info(tmp_path / "model").run["steps"] == 20
 
 
-@pytest.mark.parametrize(("log_is_closed", "steps"), [(False, 1500), (True, 200)])
-def test_ctrl_c_leaves_a_usable_model(tmp_path, log_is_closed, steps):
-    command = [*COMMAND, "train", CORPUS, "--out", tmp_path / "model", "--steps", str(steps), "--recipe", "tiny"]
+@pytest.mark.parametrize("log_is_closed", [False, True])
+def test_ctrl_c_leaves_a_usable_model(tmp_path, log_is_closed):
+    command = [*COMMAND, "train", CORPUS, "--out", tmp_path / "model", "--steps", "1500", "--recipe", "tiny"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if "tokens/s" in line)
         if log_is_closed:  # as by `tee`, which Ctrl-C ends too
@@ -164,5 +164,5 @@ def test_ctrl_c_leaves_a_usable_model(tmp_path, log_is_closed, steps):
         process.send_signal(signal.SIGINT)
         assert log_is_closed or ("Traceback" not in process.stderr.read() and process.wait() == 130)
     model = wordferry.load(tmp_path / "model")
-    assert model.config.run["interrupted"] and model.config.run["steps"] < steps
-    assert log_is_closed or "dog" in model.translate("Der Hund spielt im Garten.")
+    assert model.config.run["interrupted"] and model.config.run["steps"] < 1500
+    assert "dog" in model.translate("Der Hund spielt im Garten.")

@@ -37,7 +37,7 @@ def test_two_processes_have_the_gradients_of_one(model_folder, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
 def test_a_run_whose_worker_is_killed_resumes(tmp_path):
-    given = "-m", "wordferry", *TRAIN, "--recipe", "tiny", "--set", "lexicon=false", "--steps", 60, "--resume"
+    given = "-m", "wordferry", *TRAIN, "--recipe", "tiny", "--set", "lexicon=false", "--steps", 150, "--resume"
     given += "--out", tmp_path / "model"
     with torchrun(*given) as launcher:
         while not (tmp_path / "model/checkpoint/state.safetensors").exists():
@@ -47,4 +47,4 @@ def test_a_run_whose_worker_is_killed_resumes(tmp_path):
         os.kill(int(workers[-1]), signal.SIGKILL)
         assert "Run again with --resume" in launcher.communicate()[0] and launcher.returncode
     assert re.search(r"Resuming after step \d+", torchrun(*given).communicate()[0])
-    assert wordferry.load(tmp_path / "model").config.run["steps"] == 60
+    assert "dog" in wordferry.load(tmp_path / "model").translate("Der Hund spielt im Garten.")
