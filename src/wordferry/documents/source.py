@@ -49,7 +49,8 @@ def read_source(
         data += block
         if len(data) > MAX_BYTES:
             raise InputError(f"{path}: holds more than {MAX_BYTES // 10**6} MB. Split it into smaller documents.")
-    text, encoding = decode(bytes(data), str(path), request.encoding or declared(bytes(data)))
+    content = bytes(data)
+    text, encoding = decode(content, str(path), request.encoding or declared(content))
     line_end = "\n"
     if not verbatim and "\r" in text:
         both = text.count("\r\n")
